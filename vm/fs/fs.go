@@ -1,0 +1,162 @@
+// Package fs is a VM's filesystem: one writable volume that lives in blobs, with
+// read-only volumes mounted on it.
+//
+// It does no locking and no I/O. An operation that needs a blob that is not in
+// memory changes nothing and returns *blob.Missing; any other error is a
+// linux.Errno or wraps blob.ErrCorrupt. Read-only volumes never change, so VMs
+// share them.
+package fs
+
+import (
+	"dormouse/vm/linux"
+	"dormouse/vm/tree"
+)
+
+const rootNumber = 1
+
+// Usage counts what a filesystem holds, or may hold.
+type Usage struct {
+	Bytes, Inodes int64
+}
+
+// An FS is one VM's view of files.
+type FS struct {
+	Root  *Inode
+	Limit Usage
+
+	now     func() int64
+	volume  Volume
+	inodes  tree.Tree[uint64, *Inode, inodeCodec]
+	next    uint64
+	used    Usage
+	orphans map[uint64]struct{}
+
+	mounts map[*Inode]*Inode // from a folder to the root that covers it
+	grafts map[graft]*Inode
+
+	changes uint64
+	unsaved int64
+	dirty   []*Inode
+}
+
+type graft struct {
+	dir  *Inode
+	name string
+}
+
+func newFS(now func() int64, limit Usage) *FS {
+	fs := &FS{Limit: limit, now: now, orphans: map[uint64]struct{}{}, mounts: map[*Inode]*Inode{}}
+	fs.volume = Volume{Device: 1, fs: fs}
+	return fs
+}
+
+// New returns a filesystem that holds an empty root.
+func New(now func() int64, limit Usage) *FS {
+	fs := newFS(now, limit)
+	fs.next = rootNumber
+	fs.Root = fs.allocate(linux.S_IFDIR | 0o755)
+	fs.Root.name, fs.Root.Names = "/", 2
+	return fs
+}
+
+// Used returns what the writable volume holds, unlinked open files included.
+func (fs *FS) Used() Usage { return fs.used }
+
+// Changes counts modifications.
+func (fs *FS) Changes() uint64 { return fs.changes }
+
+// Unsaved returns the bytes of contents written since the last Save.
+func (fs *FS) Unsaved() int64 { return fs.unsaved }
+
+// Mount covers a folder with the root of a read-only volume.
+func (fs *FS) Mount(on, root *Inode) { fs.mounts[on] = root }
+
+// Graft makes a name that a read-only folder lacks lead somewhere, in this
+// filesystem alone. A nil inode undoes that.
+func (fs *FS) Graft(dir *Inode, name string, n *Inode) {
+	if fs.grafts == nil {
+		fs.grafts = map[graft]*Inode{}
+	}
+	fs.grafts[graft{dir, name}] = n
+}
+
+// Inode returns an inode of the writable volume by its number.
+func (fs *FS) Inode(number uint64) (*Inode, error) {
+	n, found, err := fs.inodes.Get(number)
+	if err != nil {
+		return nil, err
+	}
+	if !found {
+		return nil, linux.EIO
+	}
+	n.Number, n.volume = number, &fs.volume
+	return n, nil
+}
+
+// prepare makes sure that allocate will succeed.
+func (fs *FS) prepare() error {
+	if fs.used.Inodes >= fs.Limit.Inodes {
+		return linux.ENOSPC
+	}
+	_, _, err := fs.inodes.Get(fs.next)
+	return err
+}
+
+func (fs *FS) allocate(mode uint32) *Inode {
+	n := &Inode{Number: fs.next, Mode: mode, volume: &fs.volume}
+	fs.next++
+	fs.used.Inodes++
+	fs.modify(n)
+	n.Accessed = n.Modified
+	return n
+}
+
+// touch notes that an inode's metadata has changed.
+func (fs *FS) touch(n *Inode) {
+	n.Changed = fs.now()
+	fs.changes++
+	if !n.changed {
+		n.changed = true
+		fs.dirty = append(fs.dirty, n)
+		fs.inodes.Put(n.Number, n)
+	}
+}
+
+// modify notes that an inode's contents have changed.
+func (fs *FS) modify(n *Inode) {
+	fs.touch(n)
+	n.Modified = n.Changed
+	n.version++
+}
+
+// collect frees an inode if nothing names or holds it.
+func (fs *FS) collect(n *Inode) {
+	switch {
+	case n.Names > 0:
+	case n.holds > 0:
+		fs.orphans[n.Number] = struct{}{}
+	default:
+		delete(fs.orphans, n.Number)
+		fs.inodes.Delete(n.Number)
+		fs.used.Inodes--
+		fs.used.Bytes -= n.allocated + int64(len(n.Target))
+		n.chunks = tree.Tree[uint64, *chunk, chunkCodec]{}
+		fs.forgetDead()
+	}
+}
+
+// forgetDead keeps the list of changed inodes from growing without bound in a
+// VM that is never saved.
+func (fs *FS) forgetDead() {
+	if int64(len(fs.dirty)) < 2*fs.used.Inodes+1024 {
+		return
+	}
+	live := fs.dirty[:0]
+	for _, n := range fs.dirty {
+		if n.Names > 0 || n.holds > 0 {
+			live = append(live, n)
+		}
+	}
+	clear(fs.dirty[len(live):])
+	fs.dirty = live
+}
