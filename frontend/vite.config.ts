@@ -29,21 +29,21 @@ function contentSecurityPolicy(endpoint: string | undefined): Plugin {
 export default defineConfig(({ mode }) => {
   const env = loadEnv(mode, ".", ["VITE_", "DORMOUSE_ADDR"]);
   const address = env.DORMOUSE_ADDR ?? "127.0.0.1:6420";
+  const target = address.includes("://") ? address : `http://${address}`;
   return {
     base: "./",
     plugins: [react(), contentSecurityPolicy(env.VITE_DORMOUSE_ENDPOINT)],
     build: {
       assetsInlineLimit: 0, // The policy allows no data: URLs.
       chunkSizeWarningLimit: 1024,
+      license: { fileName: "licenses.md" },
       rolldownOptions: { input: ["index.html", "actor.html", "browser.html"] },
     },
     server: {
       port: 5173,
       strictPort: true,
       headers: { "Cross-Origin-Opener-Policy": "same-origin", "Cross-Origin-Embedder-Policy": "require-corp" },
-      proxy: {
-        "/dormouse.v1.VMService/": { target: address.includes("://") ? address : `http://${address}`, ws: true },
-      },
+      proxy: { "/dormouse.v1.VMService/": { target, ws: true }, "/image/": { target } },
     },
     test: { include: ["src/**/*.test.ts"] },
   };

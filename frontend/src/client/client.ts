@@ -4,7 +4,7 @@ import type { VMServiceClient } from "../gen/dormouse/v1/service";
  * The calls that both hosts answer: a server over grpc-web, and this tab's Worker over a MessagePort.
  *
  * Requests may leave fields out. Every call honours `options.signal`. A refusal is a `ClientError` with the API's
- * status code; `isTransient` in errors.ts says which of them are tried again.
+ * status code.
  */
 export type Client = Pick<
   VMServiceClient,
@@ -18,6 +18,7 @@ export type Client = Pick<
   | "listShells"
   | "closeShell"
   | "attachShell"
+  | "listFiles"
   | "readFile"
   | "writeFile"
 >;

@@ -1,0 +1,96 @@
+import { test as base, expect, type Page } from "@playwright/test";
+import { mkdtemp, rm } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { Proxy } from "./proxy";
+import { Server } from "./server";
+import { Site } from "./site";
+import { Terminal } from "./terminal";
+
+export { expect };
+
+/** The two pages: a VM on the server, and one in the tab, loaded from the static site. */
+export const modes = ["actor", "browser"] as const;
+export type Mode = (typeof modes)[number];
+
+interface Fixtures {
+  /** A folder that is removed after the test. */
+  scratch: string;
+  /** A server of this test's own. */
+  server: Server;
+  /** Stands before `server`. */
+  proxy: Proxy;
+  site: Site;
+  /** Opens a page with a new VM, and presses one of the + buttons. */
+  open: (mode: Mode, button?: string) => Promise<Terminal>;
+  /** Opens an address in another browser, which shares no storage with the first. */
+  visit: (url: string) => Promise<Terminal>;
+}
+
+/** Signs in at this address, makes a VM, and presses one of the + buttons. */
+export async function openOnServer(page: Page, url: string, token: string, button?: string) {
+  const terminal = new Terminal(page);
+  await page.goto(`${url}/actor.html?screenreader#token=${token}`);
+  await terminal.click("+ New VM");
+  await terminal.launch(button);
+  return terminal;
+}
+
+export const test = base.extend<Fixtures>({
+  // eslint-disable-next-line no-empty-pattern -- Playwright reads a fixture's needs from its pattern.
+  scratch: async ({}, use) => {
+    const folder = await mkdtemp(join(tmpdir(), "dormouse-e2e-"));
+    await use(folder);
+    await rm(folder, { recursive: true });
+  },
+
+  server: async ({ scratch }, use, info) => {
+    const server = await new Server(["--data", join(scratch, "data")]).start();
+    await use(server);
+    await server.stop("SIGKILL");
+    if (info.status !== info.expectedStatus) await info.attach("server log", { body: server.log });
+  },
+
+  proxy: async ({ server }, use) => {
+    const proxy = await new Proxy([server.address]).start();
+    await use(proxy);
+    proxy.stop();
+  },
+
+  // eslint-disable-next-line no-empty-pattern -- As above.
+  site: async ({}, use) => {
+    const site = await new Site().start();
+    await use(site);
+    site.stop();
+  },
+
+  // No test may make a page throw or break its content security policy.
+  context: async ({ context }, use) => {
+    const faults: string[] = [];
+    context.on("weberror", (error) => faults.push(String(error.error().stack)));
+    context.on("console", (line) => line.text().includes("Content Security Policy") && faults.push(line.text()));
+    await use(context);
+    expect(faults).toEqual([]);
+  },
+
+  open: async ({ page, server, site }, use) => {
+    await use(async (mode, button) => {
+      if (mode === "actor") return openOnServer(page, server.url, server.token, button);
+      const terminal = new Terminal(page);
+      await page.goto(`${site.url}/browser.html?screenreader`);
+      await terminal.launch(button);
+      return terminal;
+    });
+  },
+
+  visit: async ({ browser }, use) => {
+    const pages: Page[] = [];
+    await use(async (url) => {
+      const page = await browser.newPage();
+      pages.push(page);
+      await page.goto(url);
+      return new Terminal(page);
+    });
+    for (const page of pages) await page.close();
+  },
+});

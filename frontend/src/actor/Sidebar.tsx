@@ -1,0 +1,96 @@
+import { ChevronLeft, ChevronRight, Import, LogOut } from "lucide-react";
+import { nanoid } from "nanoid";
+import prettyBytes from "pretty-bytes";
+import { refreshVMs } from "../client/queries";
+import type { ServerClient } from "../client/server";
+import { signOut } from "../client/token";
+import { importVM } from "../files/machine";
+import { type VM, VMState } from "../gen/dormouse/v1/vm";
+import { Brand } from "../ui/Brand";
+import { Failure } from "../ui/Dialog";
+import { IconButton } from "../ui/IconButton";
+import { attempt } from "../ui/Toasts";
+import { count } from "../ui/words";
+import { hrefOf, navigate } from "./route";
+import type { VMList } from "./useVMList";
+
+interface Props {
+  client: ServerClient;
+  list: VMList;
+  selected?: string;
+  /** On a narrow screen the sidebar is a drawer, which closes once the user has chosen. */
+  open: boolean;
+  onDone: () => void;
+}
+
+/** The server's VMs, and the ways to get another. */
+export function Sidebar({ client, list, selected, open, onDone }: Props) {
+  const show = (vm: VM) => {
+    navigate({ vm: vm.id });
+    onDone();
+    return refreshVMs();
+  };
+  const create = async () => show(await client.createVM({ requestId: nanoid() }));
+  return (
+    <>
+      <aside
+        className="sidebar"
+        data-open={open}
+        data-alone={!selected}
+        onKeyDown={(event) => event.key === "Escape" && onDone()}
+      >
+        <header>
+          <Brand />
+          <IconButton icon={LogOut} label="Sign out" onClick={signOut} />
+        </header>
+        <div className="row">
+          <button className="primary grow" onClick={() => attempt("Could not create a VM", create)}>
+            + New VM
+          </button>
+          <button title="Make a VM from an exported file" onClick={() => void importVM(client, show)}>
+            <Import /> Import
+          </button>
+        </div>
+        <input
+          type="search"
+          aria-label="Search VMs"
+          placeholder="Search"
+          autoCapitalize="off"
+          value={list.search}
+          onChange={(event) => list.setSearch(event.target.value)}
+        />
+        <nav key={list.page} aria-label="VMs">
+          {list.vms?.map((vm) => (
+            <a
+              key={vm.id}
+              href={hrefOf({ vm: vm.id })}
+              aria-current={[vm.id, vm.name].includes(selected ?? "")}
+              onClick={onDone}
+            >
+              <strong className={vm.state === VMState.AWAKE ? "dot connected" : "dot"}>{vm.name}</strong>
+              <small>{summarize(vm)}</small>
+            </a>
+          ))}
+          {list.vms?.length === 0 && (
+            <p className="muted">{list.search ? "No VM has such a name." : "Your VMs will be listed here."}</p>
+          )}
+        </nav>
+        <Failure error={list.error} />
+        {(list.previous || list.next) && (
+          <footer>
+            <IconButton icon={ChevronLeft} label="Previous page" disabled={!list.previous} onClick={list.previous} />
+            Page {list.page}
+            <IconButton icon={ChevronRight} label="Next page" disabled={!list.next} onClick={list.next} />
+          </footer>
+        )}
+      </aside>
+      <div className="scrim" onClick={onDone} />
+    </>
+  );
+}
+
+function summarize({ state, usage }: VM): string {
+  const shells = count(usage?.shells ?? 0, "shell");
+  if (state !== VMState.AWAKE) return `Asleep · ${shells}`;
+  return `Awake · ${shells} · ${prettyBytes(usage?.memoryBytes ?? 0, { binary: true, maximumFractionDigits: 1 })}`;
+}

@@ -1,0 +1,4 @@
+import { mount } from "../ui/mount";
+import { HomePage } from "./HomePage";
+
+mount(<HomePage />);

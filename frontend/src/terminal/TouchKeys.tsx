@@ -1,0 +1,34 @@
+import type { Session } from "./session";
+import { useSessionState } from "./useSessionState";
+
+const arrows = [
+  ["Left", "←", "D"],
+  ["Down", "↓", "B"],
+  ["Up", "↑", "A"],
+  ["Right", "→", "C"],
+] as const;
+
+/** The keys that a phone's keyboard lacks. The style sheet shows them on touch screens only. */
+export function TouchKeys({ session }: { session?: Session }) {
+  const { control = false } = useSessionState(session);
+  const terminal = session?.display.terminal;
+  const arrow = (final: string) => {
+    const prefix = control ? "[1;5" : terminal?.modes.applicationCursorKeysMode ? "O" : "[";
+    terminal?.input(`\x1b${prefix}${final}`);
+  };
+  return (
+    // Taking the focus would put the phone's keyboard away.
+    <fieldset className="touch-keys" aria-label="Keys" disabled={!session} onMouseDown={(e) => e.preventDefault()}>
+      <button onClick={() => terminal?.input("\x1b")}>Esc</button>
+      <button onClick={() => terminal?.input("\t")}>Tab</button>
+      <button aria-pressed={control} onClick={() => session?.state.setState({ control: !control })}>
+        Ctrl
+      </button>
+      {arrows.map(([name, symbol, final]) => (
+        <button key={name} aria-label={name} onClick={() => arrow(final)}>
+          {symbol}
+        </button>
+      ))}
+    </fieldset>
+  );
+}

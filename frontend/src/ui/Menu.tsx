@@ -1,0 +1,50 @@
+import { Ellipsis, type LucideIcon } from "lucide-react";
+import { type KeyboardEvent, useId } from "react";
+import { IconButton } from "./IconButton";
+
+/** One thing that a menu offers. */
+export interface Action {
+  icon: LucideIcon;
+  label: string;
+  run: () => void;
+  danger?: boolean;
+}
+
+/** A button that opens a list of actions. The browser's popover closes it on Escape or a click elsewhere. */
+export function Menu({ label, actions, className }: { label: string; actions: Action[]; className?: string }) {
+  const id = useId();
+  return (
+    <>
+      <IconButton icon={Ellipsis} label={label} className={className} aria-haspopup="menu" popoverTarget={id} />
+      <div
+        id={id}
+        className="menu"
+        role="menu"
+        popover="auto"
+        onKeyDown={moveFocus}
+        onToggle={(event) => event.newState === "open" && event.currentTarget.querySelector("button")?.focus()}
+      >
+        {actions.map(({ icon: Icon, label, run, danger }) => (
+          <button
+            key={label}
+            role="menuitem"
+            className={danger ? "destructive" : undefined}
+            popoverTarget={id}
+            popoverTargetAction="hide"
+            onClick={run}
+          >
+            <Icon /> {label}
+          </button>
+        ))}
+      </div>
+    </>
+  );
+}
+
+function moveFocus(event: KeyboardEvent) {
+  const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
+  if (!step) return;
+  event.preventDefault();
+  const items = [...event.currentTarget.querySelectorAll("button")];
+  items.at((items.findIndex((item) => item === event.target) + step) % items.length)?.focus();
+}

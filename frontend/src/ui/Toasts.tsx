@@ -1,0 +1,96 @@
+import { X } from "lucide-react";
+import { nanoid } from "nanoid";
+import prettyBytes from "pretty-bytes";
+import { create } from "zustand";
+import { explain } from "../client/errors";
+import { IconButton } from "./IconButton";
+
+/** A message in the corner of the page. */
+export interface Toast {
+  title: string;
+  /** Why it failed. */
+  failure?: string;
+  /** Bytes done, out of a total that is zero when it is unknown. */
+  progress?: { done: number; total: number };
+  action?: { label: string; run: () => void };
+}
+
+const doneDuration = 4000;
+const progressInterval = 100;
+
+const useToasts = create<Record<string, Toast>>(() => ({}));
+
+/** Shows or replaces the toast with this ID, or removes it. */
+export function setToast(id: string, toast: Toast | undefined) {
+  const toasts = { ...useToasts.getState() };
+  if (toast) toasts[id] = toast;
+  else delete toasts[id];
+  useToasts.setState(toasts, true);
+}
+
+/** Says for a moment that something is done. */
+export function announce(title: string, id = nanoid()) {
+  setToast(id, { title });
+  setTimeout(() => setToast(id, undefined), doneDuration);
+}
+
+/** Runs an action, and if it fails shows the title and the cause until they are dismissed. */
+export function attempt(title: string, action: () => Promise<unknown>) {
+  action().then(
+    () => setToast(title, undefined),
+    (error) => setToast(title, { title, failure: explain(error) }),
+  );
+}
+
+/** What a transfer is given to run with. */
+export interface Transfer {
+  signal: AbortSignal;
+  /** Counts bytes as done. */
+  advance: (bytes: number) => void;
+}
+
+/** Runs a transfer with a progress bar and a way to cancel it. What `run` returns is announced at the end. */
+export function track(title: string, total: number, run: (transfer: Transfer) => Promise<string>) {
+  const id = nanoid();
+  const cancel = new AbortController();
+  let done = 0;
+  const show = () =>
+    setToast(id, { title, progress: { done, total }, action: { label: "Cancel", run: () => cancel.abort() } });
+  const timer = setInterval(show, progressInterval);
+  show();
+  run({ signal: cancel.signal, advance: (bytes) => (done += bytes) })
+    .finally(() => clearInterval(timer))
+    .then(
+      (result) => announce(result, id),
+      (error) =>
+        setToast(id, cancel.signal.aborted ? undefined : { title: `${title} failed`, failure: explain(error) }),
+    );
+}
+
+/** Where toasts appear. */
+export function Toasts() {
+  return (
+    <div className="toasts" aria-live="polite">
+      {Object.entries(useToasts()).map(([id, { title, failure, progress, action }]) => (
+        <div key={id} className="toast" role={failure ? "alert" : undefined}>
+          <div>
+            <strong>{title}</strong>
+            {failure && <p className="failure">{failure}</p>}
+            {progress && <Progress title={title} {...progress} />}
+          </div>
+          {action && <button onClick={action.run}>{action.label}</button>}
+          {failure && !action && <IconButton icon={X} label="Dismiss" onClick={() => setToast(id, undefined)} />}
+        </div>
+      ))}
+    </div>
+  );
+}
+
+function Progress({ title, done, total }: { title: string; done: number; total: number }) {
+  return (
+    <>
+      <progress aria-label={title} value={total ? done / total : undefined} />
+      <small aria-hidden>{total ? `${prettyBytes(done)} of ${prettyBytes(total)}` : prettyBytes(done)}</small>
+    </>
+  );
+}

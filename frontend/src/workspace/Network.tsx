@@ -1,0 +1,76 @@
+import { useMutation, useQuery } from "@tanstack/react-query";
+import { Globe, X } from "lucide-react";
+import { type FormEvent, useState } from "react";
+import type { Client } from "../client/client";
+import { refreshVMs, vmQuery } from "../client/queries";
+import type { UpdateVMRequest } from "../gen/dormouse/v1/vm";
+import { Dialog, Failure } from "../ui/Dialog";
+import { IconButton } from "../ui/IconButton";
+import { announce, attempt } from "../ui/Toasts";
+import { providerHosts } from "./providers";
+
+interface Props {
+  client: Client;
+  vm: string;
+}
+
+/** The one click that lets Pi reach its models. It is gone once they are allowed. */
+export function AllowProviders({ client, vm }: Props) {
+  const { data } = useQuery(vmQuery(client, vm));
+  if (!data || providerHosts.every((host) => data.allowedHosts.includes(host))) return null;
+  const allow = async () => {
+    await client.updateVM({ vm, allowHosts: providerHosts });
+    await refreshVMs();
+    announce("This VM can now reach the model providers");
+  };
+  return (
+    <button
+      className="quiet"
+      title={`Let this VM reach ${providerHosts.join(", ")}`}
+      onClick={() => attempt("Could not allow the providers", allow)}
+    >
+      <Globe /> Allow model providers
+    </button>
+  );
+}
+
+/** Shows and edits a VM's allow-list. */
+export function NetworkDialog({ client, vm }: Props) {
+  const [host, setHost] = useState("");
+  const hosts = useQuery(vmQuery(client, vm)).data?.allowedHosts ?? [];
+  const update = useMutation({
+    mutationFn: (change: Partial<UpdateVMRequest>) => client.updateVM({ vm, ...change }),
+    onSuccess: refreshVMs,
+  });
+  const add = (event: FormEvent) => {
+    event.preventDefault();
+    update.mutate({ allowHosts: [host.trim()] }, { onSuccess: () => setHost("") });
+  };
+  return (
+    <Dialog title="Network">
+      <p>Programs in this VM can send HTTP requests to these hosts, and to no others.</p>
+      <form className="row" onSubmit={add}>
+        <input
+          required
+          aria-label="Host"
+          placeholder="github.com"
+          autoCapitalize="off"
+          spellCheck={false}
+          value={host}
+          onChange={(event) => setHost(event.target.value)}
+        />
+        <button className="primary">Allow</button>
+      </form>
+      <Failure error={update.error} />
+      <ul className="entries">
+        {hosts.map((host) => (
+          <li key={host}>
+            <code>{host}</code>
+            <IconButton icon={X} label={`Deny ${host}`} onClick={() => update.mutate({ denyHosts: [host] })} />
+          </li>
+        ))}
+        {hosts.length === 0 && <li className="muted">No host is allowed.</li>}
+      </ul>
+    </Dialog>
+  );
+}
