@@ -1,0 +1,4 @@
+extern struct __pthread __only_thread;
+
+#define __get_tp() ((uintptr_t)&__only_thread)
+#define MC_PC __gregs[0]

@@ -1,0 +1,5 @@
+#include_next <errno.h>
+
+#undef errno
+extern int errno;
+#define errno errno
