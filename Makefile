@@ -49,7 +49,7 @@ test-go: build $(GRPCURL) ## Run the Go tests, with the race detector
 	bin/dormouse warm
 	PATH="$(dir $(GRPCURL)):$$PATH" DORMOUSE_BIN=$(CURDIR)/bin/dormouse go test -race -timeout 30m $(GO_PACKAGES)
 
-test-frontend: build ## Run the pages' unit tests, and Playwright in Chromium
+test-frontend: build site ## Run the pages' unit tests, and Playwright in Chromium
 	@.ci/setup test
 	$(NPM) test
 	$(NPM) run e2e

@@ -77,6 +77,13 @@ export class Terminal {
     return expect.poll(() => this.rows(), { intervals: [50] }).toContain(line);
   }
 
+  /** Waits until the screen is Vim inserting in these lines, and nothing else. */
+  async showsVim(lines: string[]) {
+    const filler = (await this.size()).rows - lines.length - 1;
+    const screen = [...lines, ...Array(filler).fill("~"), expect.stringMatching(/^-- INSERT --/)];
+    await expect.poll(() => this.rows(), { intervals: [50] }).toEqual(screen);
+  }
+
   /** Waits until the last line is an empty prompt. */
   prompt() {
     return this.shows(/\$$/);

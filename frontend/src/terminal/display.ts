@@ -30,6 +30,7 @@ export class Display {
       fontFamily,
       linkHandler,
       lineHeight: 1.1,
+      macOptionClickForcesSelection: true,
       minimumContrastRatio: 3,
       scrollback: 10_000,
     });
