@@ -8,6 +8,8 @@ files="libc/include libc/src toolchain"
 cp -a "$deps/musl/host/tree/." .
 cp -r "$software/libc/include" port
 cp "$software"/libc/src/internal/*.h src/internal
+sed -i -f "$software/libc/src/messages.sed" src/errno/__strerror.h src/string/strsignal.c
+touch src/errno/strerror.c
 # musl prefers src/DIR/wasm32/NAME.c to src/DIR/NAME.c.
 for file in "$software"/libc/src/*/*.c; do
 	name=${file#"$software/libc/"}
@@ -26,9 +28,8 @@ install -D /bin/true "$sysroot/libexec/wasm-opt"
 cp /usr/share/doc/libclang-rt-19-dev-wasm32/copyright compiler-rt
 
 # Listing what libc has saves configure most of its test programs.
-mkdir "$sysroot/share"
 {
 	"$NM" --extern-only --defined-only --just-symbol-name lib/libc.a | sed -n 's/^[a-z][a-z0-9_]*$/ac_cv_func_&=yes/p'
 	(cd include && find . -name '*.h' -printf 'ac_cv_header_%P=yes\n') | tr ./- ___
-	cat "$software/toolchain/config.site"
-} >"$sysroot/share/config.site"
+} >"$sysroot/lib/contents.site"
+install -Dm644 "$software/toolchain/config.site" -t "$sysroot/share"

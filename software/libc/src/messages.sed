@@ -1,0 +1,24 @@
+# People and scripts know errors and signals by glibc's words for them.
+s|"No error information"|"Success"|
+s|"Illegal byte sequence"|"Invalid or incomplete multibyte or wide character"|
+s|"Domain error"|"Numerical argument out of domain"|
+s|"Result not representable"|"Numerical result out of range"|
+s|"Not a tty"|"Inappropriate ioctl for device"|
+s|"Value too large for data type"|"Value too large for defined data type"|
+s|"Out of memory"|"Cannot allocate memory"|
+s|"Resource busy"|"Device or resource busy"|
+s|"Invalid seek"|"Illegal seek"|
+s|"Cross-device link"|"Invalid cross-device link"|
+s|"Operation timed out"|"Connection timed out"|
+s|"I/O error"|"Input/output error"|
+s|"Symbolic link loop"|"Too many levels of symbolic links"|
+s|"Filename too long"|"File name too long"|
+s|"No file descriptors available"|"Too many open files"|
+s|"No child process"|"No child processes"|
+s|"Resource deadlock would occur"|"Resource deadlock avoided"|
+s|"Not a socket"|"Socket operation on non-socket"|
+s|"Not supported"|"Operation not supported"|
+s|"Network unreachable"|"Network is unreachable"|
+s|"Quota exceeded"|"Disk quota exceeded"|
+s|"Arithmetic exception|"Floating point exception|
+s|"Child process status|"Child exited|
