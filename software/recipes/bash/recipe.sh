@@ -5,7 +5,9 @@ source=debian:b/bash/bash_5.2.37.orig.tar.xz
 sha256=370704c9c859f4060b7df19055e43bb9b5fa09d887699cf6ba87885c5485d36a
 casts=yes
 
-CFLAGS+=" -Wno-implicit-function-declaration -Wno-deprecated-non-prototype -Wno-parentheses"
+# Without iconv this function lacks a parameter that its callers pass.
+sed -i 's/^fnx_fromfs (string)$/fnx_fromfs (string, length)/' lib/sh/fnxform.c
+CFLAGS+=" -Wno-implicit-function-declaration -Wno-implicit-int -Wno-deprecated-non-prototype -Wno-parentheses"
 CPPFLAGS+=" -DDEFAULT_PATH_VALUE='\"/usr/local/bin:/opt/dormouse/bin:/usr/bin:/bin\"'"
 configure --without-bash-malloc --disable-net-redirections \
 	bash_cv_{getcwd_malloc,printf_a_format,func_snprintf,func_vsnprintf}=yes \
