@@ -12,14 +12,14 @@ configure --with-features=normal --with-tlib=tinfo --without-x \
 	--disable-{gui,netbeans,acl,gpm,selinux,smack,xattr,canberra,libsodium} \
 	vim_cv_{toupper_broken,getcwd_broken,stat_ignores_slash,timer_create_works}=no \
 	vim_cv_{terminfo,memmove_handles_overlap}=yes vim_cv_tgetent=zero vim_cv_uname_output=Linux
-make vim
+make vim LINK_AS_NEEDED=yes
 install -D vim -t "$out/bin"
 for name in vi view ex vimdiff; do ln -s vim "$out/bin/$name"; done
 $CC -O2 -DUNIX xxd/xxd.c -o "$out/bin/xxd"
 
 cd ../runtime
 rm -r doc/{version[4-9],todo,os_*,gui*,if_*}.txt syntax/{testdir,generator} indent/testdir autoload/README.txt
-make -C doc tags CC=cc CFLAGS= CPPFLAGS= LDFLAGS=
+(cd doc && cc doctags.c -o doctags && ./doctags [a-z]*.txt | sort >tags)
 runtime=$out/share/vim/vim91
 install -Dm644 doc/*.txt doc/tags -t "$runtime/doc"
 cp -r autoload colors compiler ftplugin import indent pack plugin syntax \
