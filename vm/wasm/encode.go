@@ -1,0 +1,84 @@
+package wasm
+
+import "strings"
+
+// encode writes the rewritten module. It has no data, no start function and no custom sections.
+func (w *rewriter) encode() []byte {
+	run := w.addRun()
+	imports := w.imports() // these two add types
+	out := append(make(code, 0, w.output+8*len(w.funcs)+4096), header...)
+	section := func(id byte, count int, entry func(c *code, i int)) {
+		var c code
+		c.len(count)
+		for i := range count {
+			entry(&c, i)
+		}
+		out.op(id).sized(c)
+	}
+	list := func(id byte, entries ...*code) {
+		section(id, len(entries), func(c *code, i int) { c.op(*entries[i]...) })
+	}
+
+	section(sectionType, len(w.types), func(c *code, i int) {
+		c.op(funcType).name(string(w.types[i].params)).name(string(w.types[i].results))
+	})
+	list(sectionImport, imports...)
+	section(sectionFunction, len(w.funcs), func(c *code, i int) { c.u32(w.funcs[i].typ) })
+	list(sectionTable, new(code).op(funcRef, 1).u32(w.tableSize).u32(w.tableSize))
+	if !w.opts.ImportMemory {
+		list(sectionMemory, new(code).op(1).u32(w.layout.Pages).u32(w.layout.MaxPages))
+	}
+	section(sectionGlobal, len(w.globals), func(c *code, i int) {
+		g, mutable := &w.globals[i], byte(0)
+		if g.mutable {
+			mutable = 1
+		}
+		g.init.encode(c.op(byte(g.typ), mutable))
+		c.op(opEnd)
+	})
+	list(sectionExport, w.exports(run)...)
+	section(sectionElement, len(w.elements), func(c *code, i int) {
+		e := w.elements[i]
+		c.op(0).i32(int32(e.offset)).op(opEnd).len(len(e.funcs))
+		for _, index := range e.funcs {
+			c.u32(hostFunctions + index)
+		}
+	})
+	section(sectionCode, len(w.funcs), func(c *code, i int) {
+		if body := w.funcs[i].body; body != nil {
+			c.sized(body)
+		} else {
+			c.sized([]byte{0, opUnreachable, opEnd}) // nothing can call it
+		}
+	})
+	return out
+}
+
+func (w *rewriter) imports() (list []*code) {
+	for _, f := range [hostFunctions]struct {
+		name string
+		sig  signature
+	}{
+		hostEnter: {"enter", signature{types(i32) + typeList(strings.Repeat(string(types(i64)), callArgs)), types(i64)}},
+		hostPush:  {"push", signature{params: types(i64)}},
+		hostPop:   {"pop", signature{results: types(i64)}},
+		hostPages: {"pages", signature{results: types(i32)}},
+	} {
+		list = append(list, new(code).name(HostModule).name(f.name).op(kindFunction).u32(w.typeIndex(f.sig)))
+	}
+	if w.opts.ImportMemory {
+		list = append(list, new(code).name(HostModule).name(MemoryExport).op(kindMemory, 0, 0))
+	}
+	return list
+}
+
+func (w *rewriter) exports(run uint32) []*code {
+	list := []*code{
+		new(code).name(RunExport).op(kindFunction).u32(hostFunctions + run),
+		new(code).name(MemoryExport).op(kindMemory, 0),
+	}
+	if w.layout.StackTop != 0 {
+		list = append(list, new(code).name(StackPointerExport).op(kindGlobal).u32(w.stackPointer))
+	}
+	return list
+}
