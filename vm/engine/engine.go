@@ -33,7 +33,8 @@ type Program interface {
 type Call struct {
 	// Import indexes Layout().Imports, or is one of the constants below.
 	Import int32
-	// Args are the import's arguments; 32-bit ones are zero-extended.
+	// Args are the import's arguments; 32-bit ones are zero-extended. More than
+	// nine that are all 32-bit come two to a word, the first in the low half.
 	Args [9]uint64
 }
 

@@ -1,6 +1,9 @@
 package wasm
 
-import "encoding/binary"
+import (
+	"encoding/binary"
+	"slices"
+)
 
 // A valType is a value type, by its byte in the binary format.
 type valType byte
@@ -23,6 +26,8 @@ const (
 type typeList string
 
 func types(ts ...valType) typeList { return typeList(ts) }
+
+func repeated(t valType, n int) typeList { return types(slices.Repeat([]valType{t}, n)...) }
 
 func (l typeList) at(i int) valType { return valType(l[i]) }
 

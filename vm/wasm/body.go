@@ -13,6 +13,7 @@ type body struct {
 	sites  []site
 
 	charge  int    // the fuel that it pays on entry, if it ticks
+	deposit int    // more fuel, for its stack, that it gets back when it returns
 	setjmps []int  // which sites are calls of setjmp
 	token   uint32 // with setjmps, the local that identifies this activation
 	target  uint32 // with sites, the local that holds the number of the site being entered, or 0

@@ -148,10 +148,13 @@ func (e *emitter) node(i int) int {
 		if e.resuming && e.b.sig.results != "" {
 			e.call(e.w.giver(e.b.sig.results))
 		}
+		if !e.resuming && e.b.deposit > 0 && i < e.b.labels[0].end {
+			e.w.burn(&e.code, -e.b.deposit)
+		}
 		e.op(opReturn)
 	case nodeEntry:
 		if e.b.charge > 0 {
-			e.tick(n.arg, e.b.charge)
+			e.tick(n.arg, e.b.charge+e.b.deposit)
 		}
 	case nodeSite:
 		if e.afterCall(int(n.arg)); !e.b.sites[n.arg].setjmp {

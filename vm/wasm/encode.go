@@ -1,7 +1,5 @@
 package wasm
 
-import "strings"
-
 // encode writes the rewritten module. It has no data, no start function and no custom sections.
 func (w *rewriter) encode() []byte {
 	run := w.addRun()
@@ -59,7 +57,7 @@ func (w *rewriter) imports() (list []*code) {
 		name string
 		sig  signature
 	}{
-		hostEnter: {"enter", signature{types(i32) + typeList(strings.Repeat(string(types(i64)), callArgs)), types(i64)}},
+		hostEnter: {"enter", signature{types(i32) + repeated(i64, callArgs), types(i64)}},
 		hostPush:  {"push", signature{params: types(i64)}},
 		hostPop:   {"pop", signature{results: types(i64)}},
 		hostPages: {"pages", signature{results: types(i32)}},

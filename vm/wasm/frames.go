@@ -77,11 +77,13 @@ func (w *rewriter) addRun() uint32 {
 	for _, g := range w.state {
 		c.fromWords(w.globals[g].typ, func() { c.host(hostPop) }).setGlobal(g)
 	}
+	w.resetLowWater(&c)
 	c.op(opElse)
 	for _, g := range append(slices.Clone(w.state), w.fuel) {
 		w.globals[g].init.encode(&c)
 		c.setGlobal(g)
 	}
+	w.resetLowWater(&c)
 	c.call(w.main).op(opEnd)
 
 	c.op(opLoop, voidBlock).global(w.mode).i32(modeJump).op(opI32LeU).then()
@@ -102,5 +104,23 @@ func (w *rewriter) addRun() uint32 {
 		c.op(opEnd)
 	}
 	search(w.resumable)
-	return w.add(signature{params: types(i32, i64)}, *c.op(opBr, 1, opEnd, opEnd, opEnd))
+	if c.op(opBr, 1, opEnd, opEnd); w.lowWater != absent {
+		c.global(w.lowWater)
+	} else {
+		c.i32(0)
+	}
+	return w.add(signature{types(i32, i64), types(i32)}, *c.op(opEnd))
+}
+
+func (w *rewriter) resetLowWater(c *code) {
+	if w.lowWater != absent {
+		c.global(w.stackPointer).setGlobal(w.lowWater)
+	}
+}
+
+// lowerLowWater follows a change to the stack pointer.
+func (w *rewriter) lowerLowWater(c *code) {
+	c.global(w.stackPointer).global(w.lowWater).op(opI32LtU).then()
+	w.resetLowWater(c)
+	c.op(opEnd)
 }

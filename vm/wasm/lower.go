@@ -14,6 +14,9 @@ const (
 	maxInlineBytes = 512
 )
 
+// frameBytes is about what a native frame takes besides its locals.
+const frameBytes = 96
+
 // charge is the fuel to take for a path. The longest path through much code is far longer than the
 // usual one, so it is discounted, though never so far that safepoints could be starved.
 func charge(cost int) int { return max(1, min(cost, 64+cost/8)) }
@@ -30,6 +33,10 @@ type lowerer struct {
 	skipped int  // blocks opened in dead code
 	cost    int  // of the longest path to here, from the entry or from a tick in the middle
 	maxCost int
+
+	calleeStack   int  // the most of any callee
+	previous      byte // the last opcode
+	previousValue int64
 }
 
 // A frame is an open block of the source.
@@ -73,16 +80,14 @@ func (l *lowerer) lower(w *rewriter, index uint32) *body {
 	l.node(nodeEntry, outOfFuel)
 	l.open(opBlock, signature{results: l.sig.results})
 	var in instruction
-	for previous := int64(-1); len(l.frames) > 0; {
+	for len(l.frames) > 0 {
 		in.decode(&r)
 		if l.dead {
 			l.skip(&in)
 		} else {
-			l.instruction(&in, previous)
+			l.instruction(&in)
 		}
-		if previous = -1; in.op == opI32Const {
-			previous = in.value
-		}
+		l.previous, l.previousValue = in.op, in.value
 	}
 	if len(r) > 0 {
 		malformed("function %d goes on after its end", index)
@@ -97,13 +102,17 @@ func (l *lowerer) lower(w *rewriter, index uint32) *body {
 // and calls itself afresh, so that the slow path never joins the fast one.
 func (l *lowerer) finishEntry() {
 	f := l.f
+	stack := frameBytes + 8*len(l.locals) + l.calleeStack
 	if f.ticks = !f.trusted && (f.ticks || l.maxCost > maxUntickedCost); !f.ticks {
-		f.cost += l.maxCost
+		f.cost, f.stack = l.maxCost, stack
 		l.node(opUnreachable, 0)
 		return
 	}
 	// Paying for locals too bounds how far the native stack can grow between safepoints.
 	l.charge = charge(l.maxCost) + len(l.locals)/4
+	if opts := l.w.opts; opts.NativeStack > 0 {
+		l.deposit = min(stack, opts.NativeStack) * int(opts.Fuel) / opts.NativeStack
+	}
 	f.unwinds, l.floor, l.spilled, l.stack = true, 0, 0, l.stack[:0]
 	l.call(l.w.safepoint)
 	for param := range uint32(len(l.sig.params)) {
@@ -133,8 +142,7 @@ func (l *lowerer) skip(in *instruction) {
 	}
 }
 
-// instruction lowers one instruction. If an i32.const came just before it, previous is its value.
-func (l *lowerer) instruction(in *instruction, previous int64) {
+func (l *lowerer) instruction(in *instruction) {
 	l.cost++
 	if l.maxCost = max(l.maxCost, l.cost); l.cost > maxStretch {
 		l.tick(charge(l.cost))
@@ -175,14 +183,14 @@ func (l *lowerer) instruction(in *instruction, previous int64) {
 	case opMemoryGrow:
 		l.call(l.w.grow)
 	default:
-		l.compute(in, previous)
+		l.compute(in)
 	}
 }
 
-func (l *lowerer) compute(in *instruction, previous int64) {
+func (l *lowerer) compute(in *instruction) {
 	if in.op == prefixMisc && in.sub >= miscMemoryCopy && !l.f.trusted {
 		switch {
-		case previous >= 0 && previous <= maxInlineBytes:
+		case l.previous == opI32Const && uint32(l.previousValue) <= maxInlineBytes:
 			l.cost += 16
 		case in.sub == miscMemoryCopy:
 			l.call(l.w.copy)
@@ -220,6 +228,10 @@ func (l *lowerer) global(op byte, index uint32) {
 		l.push(l.w.globals[index].typ)
 	}
 	l.plain.op(op).u32(index)
+	// An addition is an epilogue's, which only gives stack back.
+	if op == opGlobalSet && index == l.w.stackPointer && l.w.lowWater != absent && l.previous != opI32Add {
+		l.w.lowerLowWater(&l.plain)
+	}
 }
 
 func (l *lowerer) typeAt(index int64) signature {
@@ -363,7 +375,7 @@ func (l *lowerer) branch(in *instruction) {
 func (l *lowerer) call(index uint32) {
 	callee, sig := l.w.funcs[index], l.w.signature(index)
 	l.w.spend(len(sig.params))
-	l.cost += callee.cost
+	l.cost, l.calleeStack = l.cost+callee.cost, max(l.calleeStack, callee.stack)
 	switch {
 	case index == l.w.setjmp:
 		l.popAlone(1)

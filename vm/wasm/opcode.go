@@ -50,6 +50,7 @@ const (
 	opI32Or   = 0x72
 	opI32ShrU = 0x76
 	opI64Add  = 0x7c
+	opI64Shl  = 0x86
 	opI64ShrU = 0x88
 
 	opI32WrapI64        = 0xa7

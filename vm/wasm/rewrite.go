@@ -20,7 +20,9 @@ const HostModule = "dormouse"
 
 // What a rewritten module exports.
 const (
-	// RunExport is run(resume i32, result i64). It returns once the guest has unwound.
+	// RunExport is run(resume i32, result i64) → i32. It returns once the guest has unwound. With
+	// Options.ImportMemory and a Layout.StackTop, its result is the lowest that the C stack pointer has
+	// been meanwhile, which tells the host how much to scrub. Otherwise it is 0.
 	RunExport = "run"
 	// MemoryExport is the memory.
 	MemoryExport = "memory"
@@ -35,6 +37,11 @@ type Options struct {
 	ImportMemory bool
 	// Fuel is roughly the number of instructions between safepoints; 0 is half a millisecond's worth.
 	Fuel int32
+	// NativeStack, unless it is 0, brings a safepoint forward when about so many bytes of frames
+	// have piled up. It is for a host that has a small stack and unwinds at every safepoint.
+	NativeStack int
+	// Yield, if there is one, is called between functions, for a host that cannot preempt.
+	Yield func()
 }
 
 // Limits on an executable. Together they bound the time and memory that rewriting and compiling take.
@@ -80,7 +87,9 @@ func Rewrite(ctx context.Context, executable []byte, opts Options) (code []byte,
 		if err := ctx.Err(); err != nil {
 			return nil, nil, err
 		}
-		w.rewrite(index)
+		if w.rewrite(index); opts.Yield != nil {
+			opts.Yield()
+		}
 	}
 	return w.encode(), &m.layout, nil
 }

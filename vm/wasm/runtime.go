@@ -57,6 +57,7 @@ type runtime struct {
 	// Globals.
 	mode, fuel         uint32
 	tokens, jumpBuffer uint32   // with setjmp: the last token given out, and where longjmp is going
+	lowWater           uint32   // the least value of the stack pointer, or absent
 	results            []uint32 // the words that a resumed function returns
 	state              []uint32 // those that are saved with the stack
 
@@ -89,6 +90,9 @@ func newRewriter(m *module, opts Options) *rewriter {
 		}
 	}
 	w.mode, w.fuel = w.newGlobal(i32, modeRun), w.newGlobal(i32, opts.Fuel)
+	if w.lowWater = absent; opts.ImportMemory && m.layout.StackTop != 0 {
+		w.lowWater = w.newGlobal(i32, 0)
+	}
 	if slices.ContainsFunc(m.layout.Imports, Import.jumps) {
 		if m.stackPointer == absent {
 			malformed("it imports setjmp or longjmp, and exports no %s", StackPointerExport)
@@ -210,11 +214,18 @@ func (w *rewriter) stub(call int32, sig signature, unwind uint32) (c code) {
 	}
 	answer := uint32(len(sig.params))
 	c.locals(i64).i32(call)
-	for i := range callArgs {
-		if i < len(sig.params) {
-			c.get(uint32(i)).toWord(sig.params.at(i), 0)
-		} else {
+	perWord := 1
+	if len(sig.params) > callArgs && sig.params == repeated(i32, len(sig.params)) {
+		perWord = 2
+	}
+	for word := range callArgs {
+		i := word * perWord
+		if i >= len(sig.params) {
 			c.i64(0)
+			continue
+		}
+		if c.get(uint32(i)).toWord(sig.params.at(i), 0); perWord == 2 && i+1 < len(sig.params) {
+			c.get(uint32(i+1)).toWord(i32, 0).i64(32).op(opI64Shl, opI64Add)
 		}
 	}
 	c.host(hostEnter).tee(answer).i64(answerAbandon).op(opI64LeS).then().get(answer).call(unwind).op(opEnd)

@@ -34,7 +34,7 @@ type instance struct {
 	nativeStack  reflect.Value // run's, a slice that wazero does not export
 	args         [2]uint64
 
-	saved    []uint64 // the next word to pop is last
+	saved    engine.Frames
 	unwound  []uint64 // pushed since the guest began to unwind
 	call     *engine.Call
 	serve    func() int64
@@ -66,8 +66,7 @@ func (in *instance) Run(result int64, call *engine.Call, serve func() int64) err
 		if err != nil || in.answer == engine.Abandon {
 			in.saved, in.unwound = in.saved[:0], in.unwound[:0]
 		}
-		slices.Reverse(in.unwound)
-		in.saved, in.unwound = append(in.saved, in.unwound...), emptied(in.unwound)
+		in.saved, in.unwound = in.saved.With(in.unwound), emptied(in.unwound)
 		if err != nil || in.answer <= engine.Abandon {
 			in.call, in.serve = nil, nil
 			return in.failure(err)
@@ -105,7 +104,7 @@ func (in *instance) ask() (answer int64) {
 
 func (in *instance) push(word uint64) {
 	if len(in.saved)+len(in.unwound) >= engine.MaxStackWords {
-		panic(&engine.Trap{Kind: engine.BadAccess, Reason: "stack overflow"})
+		panic(engine.ErrStackOverflow)
 	}
 	in.unwound = append(in.unwound, word)
 }
@@ -113,7 +112,7 @@ func (in *instance) push(word uint64) {
 func (in *instance) pop() uint64 {
 	last := len(in.saved) - 1
 	if last < 0 {
-		panic(&engine.Trap{Kind: engine.BadAccess, Reason: "no frame to return or jump to"})
+		panic(engine.ErrNoFrame)
 	}
 	word := in.saved[last]
 	in.saved = in.saved[:last]
@@ -175,16 +174,10 @@ func (in *instance) Grow(pages uint32) bool {
 
 // floor is Stack.Floor. While the guest runs its stack pointer is in a global.
 func (in *instance) floor() uint32 {
-	switch {
-	case in.stackPointer == nil:
-		return 0
-	case in.serve != nil:
+	if in.serve != nil && in.stackPointer != nil {
 		return engine.Floor(in.program.layout, uint32(in.stackPointer.Get()))
-	case len(in.saved) > 0:
-		return engine.Floor(in.program.layout, uint32(in.saved[len(in.saved)-1]))
-	default:
-		return in.program.layout.StackTop
 	}
+	return in.saved.Floor(in.program.layout)
 }
 
 func (in *instance) Footprint() int64 {

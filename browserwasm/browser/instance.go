@@ -1,0 +1,126 @@
+//go:build js
+
+package browser
+
+import (
+	"slices"
+	"unsafe"
+
+	"dormouse/vm/engine"
+	"dormouse/vm/wasm"
+)
+
+var errNoMemory = &engine.Trap{Kind: engine.BadAccess, Reason: "the browser has no more memory to give"}
+
+type instance struct {
+	program *program
+	pages   uint32
+	saved   engine.Frames
+
+	// Its bytes are in a memory, or else parked holds those from parkedAt on.
+	memory   *memory
+	parked   []byte
+	parkedAt uint32
+}
+
+func (in *instance) size() uint32 { return in.pages * wasm.PageSize }
+
+// resident gives the instance a memory if it has none.
+func (in *instance) resident() bool { return in.program.engine.pool.bind(in, nil) }
+
+func (in *instance) Run(result int64, call *engine.Call, _ func() int64) error {
+	e := in.program.engine
+	if call.Import == engine.Safepoint {
+		e.gate.yield()
+	} else {
+		e.gate.pass()
+	}
+	if !in.resident() {
+		return errNoMemory
+	}
+	state := &e.state
+	*state = runState{
+		result: uint64(result), pages: in.pages,
+		saved: address(in.saved), savedCount: uint32(len(in.saved)),
+		unwound: address(e.unwound), room: uint32(len(e.unwound)),
+	}
+	ok := run(in.program.module, in.memory.id, unsafe.Pointer(state))
+	if in.memory.touch(state.lowWater); !ok {
+		in.saved = nil
+		trap := e.host.Get("trap")
+		return &engine.Trap{Kind: engine.TrapKind(trap.Get("kind").Int()), Reason: trap.Get("reason").String()}
+	}
+	if state.savedCount+state.pushed > engine.MaxStackWords {
+		in.saved = nil
+		return engine.ErrStackOverflow
+	}
+	in.saved = in.saved[:state.savedCount].With(e.unwound[:state.pushed])
+	call.Import, call.Args = state.call, state.args
+	return nil
+}
+
+func (in *instance) holds(addr uint32, b []byte) bool {
+	return uint64(addr)+uint64(len(b)) <= uint64(in.size()) && in.resident()
+}
+
+func (in *instance) Read(addr uint32, b []byte) bool {
+	ok := in.holds(addr, b)
+	if ok {
+		read(in.memory.id, addr, pointer(b), uint32(len(b)))
+	}
+	return ok
+}
+
+func (in *instance) Write(addr uint32, b []byte) bool {
+	ok := in.holds(addr, b)
+	if ok {
+		in.memory.touch(addr)
+		write(in.memory.id, addr, pointer(b), uint32(len(b)))
+	}
+	return ok
+}
+
+func (in *instance) Pages() uint32 { return in.pages }
+
+func (in *instance) Grow(pages uint32) bool {
+	if pages > in.program.layout.MaxPages-in.pages || !in.resident() || !in.memory.ensure(in.pages+pages) {
+		return false
+	}
+	in.pages += pages
+	return true
+}
+
+func (in *instance) floor() uint32 { return in.saved.Floor(in.program.layout) }
+
+func (in *instance) Footprint() int64 {
+	return int64(in.program.layout.StackTop-in.floor()) + 8*int64(len(in.saved))
+}
+
+func (in *instance) Stack() engine.Stack {
+	return engine.Stack{Words: slices.Clone(in.saved), Floor: in.floor()}
+}
+
+func (in *instance) SetStack(s engine.Stack) { in.saved = append(in.saved[:0], s.Words...) }
+
+func (in *instance) Clone() (engine.Instance, error) {
+	if !in.resident() {
+		return nil, errNoMemory
+	}
+	made, err := in.program.instantiate(in.pages, in)
+	if err != nil {
+		return nil, err
+	}
+	child := made.(*instance)
+	child.saved = slices.Clone(in.saved)
+	child.memory.touch(in.floor())
+	copyRange(child.memory.id, in.memory.id, in.floor(), in.size())
+	return child, nil
+}
+
+func (in *instance) Release() {
+	if in.memory != nil {
+		in.program.engine.pool.unbind(in)
+	}
+	in.parked, in.saved = nil, nil
+	in.program.Close()
+}
