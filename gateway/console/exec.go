@@ -1,0 +1,113 @@
+package console
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
+
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+
+	"dormouse/gateway/client"
+	"dormouse/proto/api"
+)
+
+// Linux's numbers, which are the API's whatever this machine is.
+const (
+	wholeTree = 0
+	sigint    = 2
+	sigpipe   = 13
+)
+
+var forwarded = map[os.Signal]int32{
+	syscall.SIGHUP: 1, syscall.SIGINT: sigint, syscall.SIGQUIT: 3, syscall.SIGUSR1: 10, syscall.SIGUSR2: 12, syscall.SIGTERM: 15,
+}
+
+const (
+	// interruptGrace is how long a command gets to tidy up after Ctrl-C.
+	interruptGrace = 2 * time.Second
+	// killWait is how long an ending client tries to take its command with it.
+	killWait = 5 * time.Second
+)
+
+// Exec runs a command on this process's streams, and passes signals on to its process group. Ctrl-C also ends its
+// whole tree: once the command has exited, after a short grace, or at a second Ctrl-C. So does a closed output.
+func Exec(ctx context.Context, c *client.Client, req *api.ExecRequest) (*api.Exit, error) {
+	req.RequestId = cmp.Or(req.RequestId, rand.Text())
+	ctx, abandon := context.WithCancel(ctx)
+	defer abandon()
+
+	signals := make(chan os.Signal, 8)
+	defer signal.Stop(signals)
+	for s := range forwarded {
+		// Under nohup, or in the background of a script, it stays ignored.
+		if !signal.Ignored(s) {
+			signal.Notify(signals, s)
+		}
+	}
+	signal.Ignore(syscall.SIGPIPE)
+
+	var exit *api.Exit
+	ended := make(chan error, 1)
+	go func() {
+		var err error
+		exit, err = c.Run(ctx, req, client.Stdio{Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr})
+		ended <- err
+	}()
+
+	var grace <-chan time.Time
+	for {
+		select {
+		case s := <-signals:
+			if s == syscall.SIGINT && grace != nil {
+				return giveUp(ctx, c, req, sigint)
+			} else if s == syscall.SIGINT {
+				grace = time.After(interruptGrace)
+			}
+			go deliver(ctx, c, req, forwarded[s])
+		case <-grace:
+			return giveUp(ctx, c, req, sigint)
+		case err := <-ended:
+			_, fromServer := status.FromError(err)
+			switch {
+			case errors.Is(err, syscall.EPIPE):
+				return giveUp(ctx, c, req, sigpipe)
+			case !fromServer, err == nil && grace != nil:
+				err = errors.Join(err, killTree(ctx, c, req))
+			}
+			return exit, err
+		}
+	}
+}
+
+// deliver waits for a command that has not started yet.
+func deliver(ctx context.Context, c *client.Client, req *api.ExecRequest, number int32) {
+	for ctx.Err() == nil {
+		_, err := c.KillExec(ctx, &api.KillExecRequest{Vm: req.Vm, RequestId: req.RequestId, Signal: number})
+		if status.Code(err) != codes.NotFound {
+			return
+		}
+		time.Sleep(20 * time.Millisecond)
+	}
+}
+
+// giveUp kills the command, and reports it as ended by the signal that was the reason.
+func giveUp(ctx context.Context, c *client.Client, req *api.ExecRequest, reason int32) (*api.Exit, error) {
+	return &api.Exit{Code: 128 + reason, Signal: reason}, killTree(ctx, c, req)
+}
+
+func killTree(ctx context.Context, c *client.Client, req *api.ExecRequest) error {
+	ctx, cancel := context.WithTimeout(ctx, killWait)
+	defer cancel()
+	_, err := c.KillExec(ctx, &api.KillExecRequest{Vm: req.Vm, RequestId: req.RequestId, Signal: wholeTree})
+	if err != nil && status.Code(err) != codes.NotFound {
+		return fmt.Errorf("the command may still be running: %s", status.Convert(err).Message())
+	}
+	return nil
+}

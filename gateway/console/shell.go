@@ -1,0 +1,112 @@
+// Package console connects this process's own terminal, streams and signals to a VM.
+package console
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"golang.org/x/term"
+
+	"dormouse/gateway/client"
+	"dormouse/proto/api"
+)
+
+const (
+	// leaveModes undoes what a full-screen program may have switched on. Saving the cursor first keeps it in place
+	// when there is no alternate screen to leave.
+	leaveModes = "\x1b7\x1b[r\x1b[?1049l" + "\x1b[?1;1000;1002;1003;1004;1006;2004l\x1b>\x1b[?25h\x1b[m"
+	// clearScreen keeps the scrollback, which a full reset would take from the user's own session.
+	clearScreen = leaveModes + "\x1b[H\x1b[2J"
+)
+
+// Size returns the size of the terminal on standard input, or nil if there is none.
+func Size() *api.TerminalSize {
+	cols, rows, err := term.GetSize(int(os.Stdin.Fd()))
+	if err != nil || cols == 0 || rows == 0 {
+		return nil
+	}
+	return &api.TerminalSize{Cols: uint32(cols), Rows: uint32(rows)}
+}
+
+// Attach shows a shell until it ends. The detach keys, or a signal to end, make it return client.ErrDetached.
+func Attach(ctx context.Context, c *client.Client, start *api.WatchShellRequest, detach Keys) (*api.Exit, error) {
+	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	defer stop()
+
+	screen := &screen{out: os.Stdout}
+	terminal := client.Terminal{
+		Input:  os.Stdin,
+		Output: screen,
+		Replay: replay{screen},
+		OnReset: func(reason api.ResetReason) {
+			if reason == api.ResetReason_RESET_REASON_ROLLED_BACK {
+				notice("the server crashed, and the VM is back at its last checkpoint: recent output and typing are lost")
+			} else {
+				notice("earlier output is no longer kept")
+			}
+		},
+		OnLink: func(err error) {
+			if err != nil {
+				notice("connection lost; reconnecting")
+			}
+		},
+	}
+	if term.IsTerminal(int(os.Stdin.Fd())) {
+		cooked, err := term.MakeRaw(int(os.Stdin.Fd()))
+		if err != nil {
+			return nil, err
+		}
+		defer term.Restore(int(os.Stdin.Fd()), cooked) //nolint:errcheck // the terminal may have gone
+		terminal.Input = &keyboard{in: os.Stdin, detach: detach, mute: start.ReadOnly}
+		if !start.ReadOnly {
+			terminal.Sizes = sizes(ctx)
+		}
+	} else if start.ReadOnly {
+		terminal.Input = nil
+	}
+	if term.IsTerminal(int(os.Stdout.Fd())) {
+		defer fmt.Print(leaveModes)
+		explain := terminal.OnReset
+		terminal.OnReset = func(reason api.ResetReason) {
+			fmt.Print(clearScreen)
+			explain(reason)
+		}
+	}
+
+	exit, err := c.Attach(ctx, start, terminal)
+	if err != nil && errors.Is(ctx.Err(), context.Canceled) {
+		err = client.ErrDetached
+	}
+	return exit, err
+}
+
+// notice ends its line as a raw terminal needs.
+func notice(text string) { fmt.Fprintf(os.Stderr, "\r\n[dormouse: %s]\r\n", text) }
+
+// sizes carries the terminal's size now, and after each change.
+func sizes(ctx context.Context) <-chan *api.TerminalSize {
+	changed := make(chan os.Signal, 1)
+	changed <- syscall.SIGWINCH
+	signal.Notify(changed, syscall.SIGWINCH)
+	sizes := make(chan *api.TerminalSize)
+	go func() {
+		defer signal.Stop(changed)
+		var next chan<- *api.TerminalSize
+		var size *api.TerminalSize
+		for {
+			select {
+			case <-changed:
+				size, next = Size(), sizes
+			case next <- size:
+				next = nil
+			case <-ctx.Done():
+				return
+			}
+		}
+	}()
+	return sizes
+}
