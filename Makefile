@@ -62,6 +62,7 @@ lint: guests pages $(GOLANGCI_LINT) ## Run the linters and the type checker
 	cd proto && $(BUF) lint && $(BUF) format --diff --exit-code
 	$(NPM) run lint
 	$(NPM) run typecheck
+	cd software/node && npm ci --ignore-scripts --no-audit --no-fund && npm run lint && npm run typecheck
 
 bench: build ## Measure against native, as ratios (ARGS name groups; ARGS=-list lists them)
 	@.ci/setup bench

@@ -1,0 +1,52 @@
+// The globals that Node adds to the language.
+const native = require("./native");
+const { checkFunction } = require("./errors");
+const { defineLazy } = require("./lazy");
+
+/**
+ * @param {string} names
+ * @param {() => any} load
+ */
+function from(names, load) {
+  defineLazy(globalThis, Object.fromEntries(names.split(" ").map((name) => [name, () => load()[name]])), false);
+}
+
+Object.assign(globalThis, require("node:timers"), {
+  global: globalThis,
+  /** @param {() => void} job */
+  queueMicrotask(job) {
+    checkFunction(job, "callback");
+    native.enqueueJob(job);
+  },
+});
+
+from("process", () => ({ process: require("node:process") }));
+from("console", () => ({ console: require("node:console") }));
+from("crypto", () => ({ crypto: require("node:crypto").webcrypto }));
+from("Intl", () => ({ Intl: require("./intl") }));
+from("performance", () => require("node:perf_hooks"));
+from("Buffer atob btoa", () => require("node:buffer"));
+from("Blob File FormData", () => require("./blob"));
+from("URL URLSearchParams", () => require("./whatwg-url"));
+from("TextEncoder TextDecoder", () => require("./text-encoding"));
+from("Event EventTarget AbortController AbortSignal DOMException", () => require("./abort"));
+from("structuredClone", () => require("./structured-clone"));
+from("fetch Headers Request Response", () => require("./fetch"));
+from(
+  "ReadableStream ReadableStreamDefaultReader ReadableStreamDefaultController WritableStream TransformStream " +
+    "ByteLengthQueuingStrategy CountQueuingStrategy TextEncoderStream TextDecoderStream",
+  () => require("node:stream/web"),
+);
+
+Object.assign(Error, {
+  stackTraceLimit: 10,
+  /** @param {object} target */
+  captureStackTrace(target) {
+    const frames = String(new Error().stack).split("\n").slice(2);
+    const value = [Error.prototype.toString.call(target), ...frames].join("\n");
+    Object.defineProperty(target, "stack", { value, writable: true, configurable: true });
+  },
+});
+
+for (const name of ["dispose", "asyncDispose"])
+  Object.defineProperty(Symbol, name, { value: Symbol.for(`nodejs.${name}`) });

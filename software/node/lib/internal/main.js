@@ -1,0 +1,89 @@
+// The command line: sets up the globals, starts the program and runs the loop until it is done.
+const native = require("./native");
+const loop = require("./loop");
+
+const usage = `Usage: node [options] [script.js | -] [arguments]
+
+  -e, --eval SCRIPT      run SCRIPT
+  -p, --print SCRIPT     run SCRIPT and print its value
+  -r, --require MODULE   load MODULE first
+  --input-type TYPE      treat SCRIPT or standard input as "commonjs" or "module"
+  -v, --version          print the version of Node whose API this follows
+  -h, --help             print this text
+
+This node is QuickJS, not V8. It has a part of Node's API.`;
+
+/** Options that tune V8 or its warnings, and so have nothing to act on here. */
+const ignored = /^--(no-warnings|no-deprecation|enable-source-maps|trace-[a-z-]+|max-old-space-size=\d+)$/;
+
+// The engines stop a guest whose own call stack grows too deep. This keeps JavaScript within that,
+// so that runaway recursion is a RangeError which the program can catch.
+const stackSize = 512 << 10;
+
+/**
+ * @param {string} text
+ * @returns {never}
+ */
+function refuse(text) {
+  console.error(`node: ${text}`);
+  return process.exit(9);
+}
+
+/** @param {string[]} args what follows the options is left in it */
+function takeOptions(args) {
+  /** @type {{source?: string, print: boolean, type?: string, preload: string[]}} */
+  const options = { print: false, preload: [] };
+  while (args[0]?.startsWith("-") && args[0] !== "-") {
+    const arg = /** @type {string} */ (args.shift());
+    if (arg === "--") break;
+    const [, name = arg, inline] = /^(--[^=]+)=(.*)$/s.exec(arg) ?? [];
+    const value = () => inline ?? args.shift() ?? refuse(`${name} requires an argument`);
+    if (name === "-e" || name === "--eval") options.source = value();
+    else if (name === "-p" || name === "--print" || name === "-pe") {
+      options.print = true;
+      if (inline ?? (args.length && args[0] !== "-e")) options.source = value();
+    } else if (name === "-r" || name === "--require") options.preload.push(value());
+    else if (name === "--input-type") options.type = value();
+    else if (["-v", "--version", "-h", "--help"].includes(name)) {
+      console.log(name.includes("v") ? process.version : usage);
+      process.exit(0);
+    } else if (!ignored.test(arg)) refuse(`bad option: ${arg}`);
+  }
+  return options;
+}
+
+function start() {
+  const args = native.argv.slice(1);
+  const options = takeOptions(args);
+  const { Module, runFile, runSource } = require("./commonjs");
+  const path = require("node:path");
+  process.execArgv = native.argv.slice(1, native.argv.length - args.length);
+  process.argv = [process.execPath, ...args];
+  for (const name of options.preload) Module.createRequire(path.resolve("[preload]"))(name);
+
+  if (options.source !== undefined) return runSource(options.source, "[eval]", options);
+  if (args.length && args[0] !== "-") return runFile((process.argv[1] = path.resolve(args[0])));
+  if (!args.length && native.isatty(0)) return require("./repl").start();
+  return runSource(native.decodeUtf8(require("./descriptor").readAll(0)), "[stdin]", options);
+}
+
+/** @param {(name: string) => any} load */
+module.exports = function main(load) {
+  native.setStackSize(stackSize);
+  require("./builtins").setLoader(load);
+  require("./globals");
+  native.setHooks({
+    resolve: (specifier, parent) => require("./esm").resolve(specifier, parent),
+    load: (name) => require("./esm").load(name),
+    evaluate: (name) => require("./esm").evaluate(name),
+    describe: (name, meta) => require("./esm").describe(name, meta),
+    rejected: (promise, reason) => loop.rejections.set(promise, reason),
+    handled: (promise) => loop.rejections.delete(promise),
+  });
+  loop.invoke(start);
+  do {
+    loop.run();
+    loop.invoke(() => process.emit("beforeExit", Number(process.exitCode ?? 0)));
+  } while (loop.alive());
+  loop.invoke(() => process.exit());
+};

@@ -1,0 +1,2 @@
+// There is one thread.
+module.exports = { isMainThread: true, threadId: 0, parentPort: null, workerData: null };
