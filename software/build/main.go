@@ -20,7 +20,7 @@ import (
 
 func main() {
 	cc := flag.Bool("cc", false, "build only the toolchain, and print the path of its C compiler")
-	source := flag.Bool("source", false, "print the path of each named package's upstream archive")
+	paths := flag.Bool("paths", false, "print where each named package's upstream archive is, then what its recipe installed")
 	licences := flag.String("licences", "", "write the list of packages and their licences into this new `folder`")
 	symbols := flag.Bool("symbols", false, "keep function names in programs, for profilers")
 	flag.Parse()
@@ -31,8 +31,8 @@ func main() {
 	case err != nil:
 	case *cc:
 		err = b.printCompiler(ctx)
-	case *source:
-		err = b.printSources(ctx, flag.Args())
+	case *paths:
+		err = b.printPaths(ctx, flag.Args())
 	case *licences != "":
 		err = b.writeLicences(ctx, *licences, flag.Args())
 	default:
@@ -53,7 +53,11 @@ func (b *builder) printCompiler(ctx context.Context) error {
 	return err
 }
 
-func (b *builder) printSources(ctx context.Context, names []string) error {
+func (b *builder) printPaths(ctx context.Context, names []string) error {
+	tools, err := b.toolchain(ctx)
+	if err != nil {
+		return err
+	}
 	for _, name := range names {
 		r, err := b.recipes.find(name)
 		if err != nil {
@@ -63,7 +67,11 @@ func (b *builder) printSources(ctx context.Context, names []string) error {
 		if err != nil {
 			return err
 		}
-		fmt.Println(archive)
+		installed, err := b.compile(ctx, r, tools)
+		if err != nil {
+			return err
+		}
+		fmt.Println(archive + "\n" + installed)
 	}
 	return nil
 }

@@ -17,3 +17,7 @@ configure --without-bash-malloc --disable-net-redirections ac_cv_func_getpeernam
 make bash
 install -D bash "$out/bin/bash"
 ln -s bash "$out/bin/sh"
+
+# For make conformance.
+mkdir -p "$out/host/check"
+for name in printenv recho xcase zecho; do $CC -w -DHAVE_CONFIG_H -I. -Iinclude -std=gnu89 "support/$name.c" -o "$out/host/check/$name"; done

@@ -8,3 +8,7 @@ needs=pcre2
 configure --enable-perl-regexp PCRE_CFLAGS=" " PCRE_LIBS=-lpcre2-8
 make -C lib
 make -C src install-exec
+
+# For make conformance.
+make -C tests get-mb-cur-max
+install -D tests/get-mb-cur-max config.h -t "$out/host/check"

@@ -6,4 +6,4 @@ sha256=7454eb6935db17c6655576c2e1b0fabefd38b4d0936e0f87f48cd062ce91a057
 
 configure GREP=grep
 make -C lib
-make install-exec SUBDIRS=. SHELL=/bin/bash
+make install-exec DEFS="-DHAVE_CONFIG_H -DUNALIGNED_OK" SUBDIRS=. SHELL=/bin/bash
