@@ -3,6 +3,7 @@ package blob
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 )
 
 // A Cache loads Refs from a Source, and keeps the bodies of stored ones within
@@ -12,7 +13,7 @@ type Cache struct {
 	budget int64
 
 	mu    sync.Mutex
-	size  int64
+	size  atomic.Int64
 	queue []cacheEntry
 }
 
@@ -24,8 +25,11 @@ type cacheEntry struct {
 // NewCache returns a cache that keeps about budget bytes.
 func NewCache(src Source, budget int64) *Cache { return &Cache{src: src, budget: budget} }
 
-// Load brings a Ref's body into memory and returns it.
-func (c *Cache) Load(ctx context.Context, r *Ref) (*Body, error) {
+// Size returns the bytes that the cache keeps in memory, at most.
+func (c *Cache) Size() int64 { return c.size.Load() }
+
+// Read returns a Ref's body without keeping it.
+func (c *Cache) Read(ctx context.Context, r *Ref) (*Body, error) {
 	if body := r.body.Load(); body != nil {
 		return body, nil
 	}
@@ -37,9 +41,16 @@ func (c *Cache) Load(ctx context.Context, r *Ref) (*Body, error) {
 	for i, h := range refs {
 		body.Links[i] = Stored(h)
 	}
-	r.body.Store(body)
-	c.keep(r, len(payload))
 	return body, nil
+}
+
+// Load brings a Ref's body into memory and returns it.
+func (c *Cache) Load(ctx context.Context, r *Ref) (*Body, error) {
+	body, err := c.Read(ctx, r)
+	if err == nil && r.body.CompareAndSwap(nil, body) {
+		c.keep(r, len(body.Payload))
+	}
+	return body, err
 }
 
 // Committed notes that a batch is now in the cache's Source.
@@ -59,14 +70,14 @@ func (c *Cache) keep(r *Ref, size int) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	// The newest entry stays whatever its size: someone is about to read it.
-	for c.size > c.budget {
+	for c.size.Load() > c.budget {
 		oldest := c.queue[0]
 		c.queue[0] = cacheEntry{}
 		c.queue = c.queue[1:]
-		c.size -= oldest.size
+		c.size.Add(-oldest.size)
 		oldest.ref.Forget()
 	}
 	const overhead = 128
 	c.queue = append(c.queue, cacheEntry{r, int64(size) + overhead})
-	c.size += int64(size) + overhead
+	c.size.Add(int64(size) + overhead)
 }

@@ -8,6 +8,8 @@
 package fs
 
 import (
+	"strings"
+
 	"dormouse/vm/linux"
 	"dormouse/vm/tree"
 )
@@ -36,6 +38,7 @@ type FS struct {
 
 	changes uint64
 	unsaved int64
+	seen    int64 // inodes that have been made or loaded
 	dirty   []*Inode
 }
 
@@ -65,11 +68,31 @@ func (fs *FS) Used() Usage { return fs.used }
 // Changes counts modifications.
 func (fs *FS) Changes() uint64 { return fs.changes }
 
-// Unsaved returns the bytes of contents written since the last Save.
-func (fs *FS) Unsaved() int64 { return fs.unsaved }
+// Unsaved returns how many bytes of contents the next Save may have to store.
+func (fs *FS) Unsaved() int64 { return min(fs.unsaved, fs.used.Bytes) }
 
-// Mount covers a folder with the root of a read-only volume.
-func (fs *FS) Mount(on, root *Inode) { fs.mounts[on] = root }
+// Resident estimates the memory that it takes, apart from stored contents.
+func (fs *FS) Resident() int64 {
+	const perInode = 512
+	return fs.Unsaved() + min(fs.seen, fs.used.Inodes)*perInode
+}
+
+// Mount covers the folder that has a read-only root's path, unless that has been done.
+func (fs *FS) Mount(root *Inode) (err error) {
+	on := fs.Root
+	for name := range strings.SplitSeq(root.Path()[1:], "/") {
+		if on, err = fs.Lookup(on, name); err != nil {
+			return err
+		}
+		if on == nil || !on.IsDir() {
+			return corrupt("a mount point is missing")
+		}
+	}
+	if on.volume.Writable() {
+		fs.mounts[on] = root
+	}
+	return nil
+}
 
 // Graft makes a name that a read-only folder lacks lead somewhere, in this
 // filesystem alone. A nil inode undoes that.
@@ -89,7 +112,10 @@ func (fs *FS) Inode(number uint64) (*Inode, error) {
 	if !found {
 		return nil, linux.EIO
 	}
-	n.Number, n.volume = number, &fs.volume
+	if n.volume == nil {
+		n.Number, n.volume = number, &fs.volume
+		fs.seen++
+	}
 	return n, nil
 }
 
@@ -105,14 +131,18 @@ func (fs *FS) prepare() error {
 func (fs *FS) allocate(mode uint32) *Inode {
 	n := &Inode{Number: fs.next, Mode: mode, volume: &fs.volume}
 	fs.next++
+	fs.seen++
 	fs.used.Inodes++
 	fs.modify(n)
 	n.Accessed = n.Modified
 	return n
 }
 
-// touch notes that an inode's metadata has changed.
+// touch notes that an inode's metadata has changed. Pipes and devices have no FS.
 func (fs *FS) touch(n *Inode) {
+	if fs == nil {
+		return
+	}
 	n.Changed = fs.now()
 	fs.changes++
 	if !n.changed {

@@ -83,6 +83,9 @@ func (n *Inode) Blob() *blob.Ref { return n.whole }
 // Parent returns the folder that it was last seen in, if any.
 func (n *Inode) Parent() *Inode { return n.parent }
 
+// Name returns the name that it was last seen under. That of a root is "/".
+func (n *Inode) Name() string { return n.name }
+
 // Path returns the absolute path that it was last seen at, or "" if it has none.
 func (n *Inode) Path() string {
 	var names []string
@@ -102,13 +105,19 @@ func (n *Inode) Permit(access uint32) error {
 	if n.volume.RootOwned {
 		granted = n.Mode
 	}
-	if access&linux.W_OK != 0 && n.volume.fs == nil && (n.IsDir() || n.IsRegular()) {
-		return linux.EROFS
-	}
 	if access&^granted != 0 {
 		return linux.EACCES
 	}
+	if access&linux.W_OK != 0 && n.readOnly() {
+		return linux.EROFS
+	}
 	return nil
+}
+
+// readOnly is false for pipes and devices: though they are on no writable
+// volume, no other VM sees them.
+func (n *Inode) readOnly() bool {
+	return n.volume.fs == nil && n.Type() != linux.S_IFIFO && n.Type() != linux.S_IFCHR
 }
 
 // Hold keeps an inode alive without a name, until Release.
@@ -161,22 +170,20 @@ func (n *Inode) End(u Use) {
 
 // Chmod sets the permission bits.
 func (n *Inode) Chmod(mode uint32) error {
-	fs := n.volume.fs
-	if fs == nil {
-		return linux.EROFS
+	if n.readOnly() || n.volume.RootOwned {
+		return linux.EPERM
 	}
 	n.Mode = n.Type() | mode&linux.S_IPERM
-	fs.touch(n)
+	n.volume.fs.touch(n)
 	return nil
 }
 
 // SetTimes sets when it was accessed and modified.
 func (n *Inode) SetTimes(accessed, modified int64) error {
-	fs := n.volume.fs
-	if fs == nil {
-		return linux.EROFS
+	if n.readOnly() {
+		return linux.EACCES
 	}
 	n.Accessed, n.Modified = accessed, modified
-	fs.touch(n)
+	n.volume.fs.touch(n)
 	return nil
 }

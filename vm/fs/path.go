@@ -165,17 +165,8 @@ func (fs *FS) parentOf(dir *Inode) *Inode {
 	if dir.parent == nil {
 		return dir
 	}
-	return dir.parent
-}
-
-// Retrace follows a path that Inode.Path returned, whatever the permissions on
-// the way. It returns nil if nothing is there any more.
-func (fs *FS) Retrace(path string) (n *Inode, err error) {
-	n = fs.Root
-	for name := range strings.FieldsFuncSeq(path, func(r rune) bool { return r == '/' }) {
-		if n, err = fs.Lookup(n, name); n == nil {
-			return nil, err
-		}
+	if dir.parent.Names == 0 {
+		return nil // both have been removed
 	}
-	return n, nil
+	return dir.parent
 }

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	iofs "io/fs"
 	"path"
-	"strings"
 
 	"dormouse/proto/checkpoint"
 	"dormouse/vm/blob"
@@ -24,19 +23,12 @@ type Package struct {
 	Root                   *fs.Inode
 	// Commands are the regular files in its bin folder.
 	Commands []*fs.Inode
-
-	files map[string]*fs.Inode
 }
 
 // PackageOf returns the package that a file is part of, or nil.
 func PackageOf(n *fs.Inode) *Package {
 	pkg, _ := n.Volume().Tag.(*Package)
 	return pkg
-}
-
-// File returns the file that had an absolute path in the package, or nil.
-func (p *Package) File(name string) *fs.Inode {
-	return p.files[path.Join(".", strings.TrimPrefix(name, p.Root.Path()))]
 }
 
 // Ungraft takes a package of another image out of a filesystem.
@@ -66,14 +58,14 @@ func (m *manifest) unpack(versions *fs.Inode) (*Package, error) {
 	pkg := &Package{Name: m.Name, Version: m.Version, Licence: m.Licence, Hash: m.hash}
 	volume := &fs.Volume{Device: uint64(binary.LittleEndian.Uint32(m.hash[:])) | 0x100, RootOwned: true, Time: fileTime, Tag: pkg}
 	pkg.Root = volume.Child(versions, m.Version, linux.S_IFDIR|0o755)
-	pkg.files = map[string]*fs.Inode{".": pkg.Root}
+	files := map[string]*fs.Inode{".": pkg.Root}
 	for _, file := range m.Files {
-		dir := pkg.files[path.Dir(file.Path)]
-		if dir == nil || !dir.IsDir() || !iofs.ValidPath(file.Path) || pkg.files[file.Path] != nil {
+		dir := files[path.Dir(file.Path)]
+		if dir == nil || !dir.IsDir() || !iofs.ValidPath(file.Path) || files[file.Path] != nil {
 			return nil, malformed
 		}
 		n := volume.Add(dir, path.Base(file.Path), file.Mode)
-		pkg.files[file.Path] = n
+		files[file.Path] = n
 		switch {
 		case n.IsDir():
 		case n.IsSymlink():

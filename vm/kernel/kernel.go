@@ -1,0 +1,270 @@
+// Package kernel is the Linux that guests see: processes, signals, descriptors,
+// pipes, terminals and the system calls on them.
+//
+// # Locking
+//
+// One mutex guards all of a kernel and its filesystem. The host's scheduler and
+// its table of programs have locks that may be taken under it, never the other
+// way round. Nothing is loaded, hashed or compiled under it. Outside code runs
+// under it through [Kernel.Do], and unless a method says otherwise that is the
+// only place to call it from.
+//
+// # Waiting
+//
+// Nothing waits in the middle of an operation. One that cannot finish says what
+// it is waiting for, returns errBlocked and is run again from its start; what it
+// has already achieved is plain data in the process. So a process is never more
+// than its memory, its saved stack and that data, and can be written down at any
+// time. See wait.go and run.go.
+package kernel
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"runtime/debug"
+	"sync"
+	"time"
+
+	"dormouse/proto/api"
+	"dormouse/vm/blob"
+	"dormouse/vm/fs"
+	"dormouse/vm/image"
+)
+
+// The VM's one user.
+const (
+	userID   = 1000
+	userName = "user"
+)
+
+// cacheBudget is how much of its stored file contents a VM keeps in memory.
+const cacheBudget = 128 << 20
+
+// ErrStopped is what Do returns once the kernel has stopped.
+var ErrStopped = errors.New("the VM has stopped")
+
+// Config describes a kernel.
+type Config struct {
+	Hostname string
+	// Limits has every field set.
+	Limits *api.Limits
+	// Blobs holds whatever the kernel's checkpoints refer to.
+	Blobs blob.Source
+	// Changed is called, under the lock, at the first change after a capture.
+	Changed func()
+	// Commit asks, under the lock, for a capture and a commit at once. It is nil
+	// if the VM lives in memory alone.
+	Commit func()
+}
+
+// A Kernel is one VM.
+type Kernel struct {
+	// Files is the VM's filesystem. Call Touch after changing it.
+	Files *fs.FS
+
+	host   *Host
+	config Config
+	blobs  *blob.Cache
+	share  share
+
+	ctx        context.Context // ends when the kernel stops, with the cause
+	cancel     context.CancelCauseFunc
+	goroutines sync.WaitGroup
+
+	mu      sync.Mutex
+	stopped bool
+	frozen  bool
+	thawed  Queue
+
+	clockBase  int64
+	clockStart time.Time
+	bootTime   int64
+
+	processes map[int32]*Process
+	lastPID   int32
+	caller    *Process // whose call is being served, for /proc/self
+	awake     int      // processes that are not waiting for an event
+	idleSince int64
+
+	memory int64 // charged against the limit
+	held   int64 // reported to the host: that, and the files in memory
+
+	dev           *devFolder
+	anonymous     fs.Volume
+	lastAnonymous uint64
+	terminals     map[uint32]*Terminal
+	locks         map[*fs.Inode][]fileLock
+	lockCount     int
+	unlocked      Queue
+	foreign       map[blob.Hash]*image.Package // from other images, for restored processes
+
+	durability
+}
+
+func newKernel(host *Host, config Config, notBefore int64) *Kernel {
+	k := &Kernel{
+		host:       host,
+		config:     config,
+		blobs:      blob.NewCache(blob.Sources{host.image, config.Blobs}, cacheBudget),
+		clockStart: time.Now(),
+		processes:  map[int32]*Process{},
+		lastPID:    initPID,
+		terminals:  map[uint32]*Terminal{},
+		locks:      map[*fs.Inode][]fileLock{},
+		foreign:    map[blob.Hash]*image.Package{},
+	}
+	k.ctx, k.cancel = context.WithCancelCause(context.Background())
+	// A VM that moves to a node with a slower clock must not see time go back.
+	k.clockBase = max(k.clockStart.UnixNano(), notBefore)
+	k.bootTime, k.idleSince = k.clockBase, k.clockBase
+	k.dev = newDevFolder(k)
+	k.anonymous = fs.Volume{Device: 12, Time: k.clockBase}
+	return k
+}
+
+// Now is the VM's clock, in nanoseconds since 1970. It needs no lock.
+func (k *Kernel) Now() int64 { return k.clockBase + int64(time.Since(k.clockStart)) }
+
+// after returns the time when a duration from now is up, or the end of time.
+func (k *Kernel) after(duration int64) int64 {
+	now := k.Now()
+	return now + min(duration, math.MaxInt64-now)
+}
+
+// Limits returns the limits in force.
+func (k *Kernel) Limits() *api.Limits { return k.config.Limits }
+
+// SetLimits replaces them. What is already in use stays.
+func (k *Kernel) SetLimits(limits *api.Limits) {
+	k.config.Limits = limits
+	k.Files.Limit = fileLimit(limits)
+}
+
+func fileLimit(limits *api.Limits) fs.Usage {
+	return fs.Usage{Bytes: limits.FileBytes, Inodes: limits.Inodes}
+}
+
+// Usage returns what the VM uses, shells aside.
+func (k *Kernel) Usage() *api.Usage {
+	files := k.Files.Used()
+	return &api.Usage{MemoryBytes: k.memory, FileBytes: files.Bytes, Inodes: files.Inodes, Processes: int64(len(k.processes))}
+}
+
+// Activity returns since when no process has run, and when one next will if
+// nothing disturbs it. While one is running the first is zero and the second is
+// now; if none ever will, the second is zero.
+func (k *Kernel) Activity() (idleSince, wakeAt int64) {
+	if k.awake > 0 {
+		return 0, k.Now()
+	}
+	for _, p := range k.processes {
+		wakeAt = Earliest(wakeAt, p.alarm.due)
+		switch {
+		case p.zombie:
+		case len(p.waiter.wake) > 0 || !p.resting:
+			return 0, k.Now()
+		case !p.stopped:
+			wakeAt = Earliest(wakeAt, p.waiter.until)
+		}
+	}
+	if wakeAt == math.MaxInt64 {
+		wakeAt = 0
+	}
+	return k.idleSince, wakeAt
+}
+
+// Earliest returns the earlier of two times, where zero means never.
+func Earliest(a, b int64) int64 {
+	if a == 0 || b != 0 && b < a {
+		return b
+	}
+	return a
+}
+
+// Do runs f under the lock, again and again for as long as it returns the result
+// of [Waiter.On] or finds a blob missing. Call it from outside the lock.
+func (k *Kernel) Do(ctx context.Context, f func(*Waiter) error) error {
+	return k.do(ctx, false, f)
+}
+
+// Inspect is Do for a function that neither waits nor changes what a checkpoint
+// holds. It runs even if the kernel is frozen or has stopped.
+func (k *Kernel) Inspect(f func()) {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	defer k.contain(nil)
+	f()
+}
+
+func (k *Kernel) do(ctx context.Context, evenFrozen bool, f func(*Waiter) error) (err error) {
+	w := &Waiter{k: k}
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	defer k.contain(func() { err = ErrStopped })
+	defer w.finish()
+	for !k.stopped {
+		if k.caller = nil; k.frozen && !evenFrozen {
+			err = w.On(&k.thawed)
+		} else if err = w.load(f(w)); !isWaiting(err) {
+			return err
+		}
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		if !errors.Is(err, errAgain) {
+			w.sleep(ctx.Done())
+		} else {
+			k.outsideLock(func() {})
+		}
+	}
+	return ErrStopped
+}
+
+// At runs f as Do would, when the VM's clock reaches a time. It needs no lock.
+func (k *Kernel) At(when int64, f func(*Waiter) error) *time.Timer {
+	return time.AfterFunc(time.Duration(when-k.Now()), func() {
+		_ = k.Do(k.ctx, f) // there is nobody to tell
+	})
+}
+
+// outsideLock lets go of the lock while f runs. Anything may change meanwhile.
+func (k *Kernel) outsideLock(f func()) {
+	k.mu.Unlock()
+	defer k.mu.Lock()
+	f()
+}
+
+// contain is deferred under the lock, so that a bug ends only the VM that met it.
+func (k *Kernel) contain(then func()) {
+	if r := recover(); r != nil {
+		k.stop(fmt.Errorf("kernel panic: %v\n%s", r, debug.Stack()))
+		if then != nil {
+			then()
+		}
+	}
+}
+
+func (k *Kernel) stop(cause error) {
+	if k.stopped {
+		return
+	}
+	k.stopped = true
+	k.cancel(cause)
+	k.host.memory.Add(-k.held)
+	for _, p := range k.processes {
+		p.alarm.cancel()
+	}
+}
+
+// Stop ends every process where it stands, and returns once their memory is
+// free. Call it from outside the lock.
+func (k *Kernel) Stop(cause error) {
+	k.Inspect(func() { k.stop(cause) })
+	k.goroutines.Wait()
+}
+
+// Context ends when the kernel stops. Its cause is ErrStopped unless something
+// went wrong. It needs no lock.
+func (k *Kernel) Context() context.Context { return k.ctx }

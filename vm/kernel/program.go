@@ -1,0 +1,230 @@
+package kernel
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+
+	"dormouse/vm/blob"
+	"dormouse/vm/engine"
+	"dormouse/vm/fs"
+	"dormouse/vm/linux"
+	"dormouse/vm/wasm"
+)
+
+const (
+	// maxIdlePrograms is how many of users' programs stay compiled while nothing runs them.
+	maxIdlePrograms = 8
+	// maxIdleCode bounds them by size too.
+	maxIdleCode = 256 << 20
+)
+
+func isWasm(executable []byte) bool { return bytes.HasPrefix(executable, []byte("\x00asm")) }
+
+// A program is compiled code, and the handler of each of its imports.
+type program struct {
+	engine.Program
+	imports []handler
+	wasi    bool
+	shared  bool // it is in the image, and stays for ever
+
+	hash  blob.Hash
+	users int
+	ready chan struct{}
+	err   error
+}
+
+// programs is a host's compiled code, by the hash of its executable.
+type programs struct {
+	engine engine.Engine
+	// Users' executables compile one at a time, so that they cannot take all
+	// of the host's processors and memory.
+	compiling chan struct{}
+
+	mu     sync.Mutex
+	byHash map[blob.Hash]*program
+	idle   []*program
+}
+
+func newPrograms(e engine.Engine) *programs {
+	return &programs{engine: e, compiling: make(chan struct{}, 1), byHash: map[blob.Hash]*program{}}
+}
+
+// A BadExecutable is a file that cannot be run.
+type BadExecutable struct{ Cause error }
+
+func (e *BadExecutable) Error() string { return "cannot run this executable: " + e.Cause.Error() }
+
+// Unwrap returns the error that a guest is given.
+func (e *BadExecutable) Unwrap() error { return linux.ENOEXEC }
+
+// compile makes sure that an executable is compiled, once however many ask.
+func (ps *programs) compile(ctx context.Context, hash blob.Hash, executable []byte, shared bool) error {
+	ps.mu.Lock()
+	prog := ps.byHash[hash]
+	if prog == nil && !shared {
+		// A caller that gives up while it queues leaves nothing behind.
+		ps.mu.Unlock()
+		select {
+		case ps.compiling <- struct{}{}:
+			defer func() { <-ps.compiling }()
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+		ps.mu.Lock()
+		prog = ps.byHash[hash]
+	}
+	if prog != nil {
+		ps.mu.Unlock()
+		<-prog.ready
+		return prog.err
+	}
+	prog = &program{hash: hash, shared: shared, ready: make(chan struct{})}
+	ps.byHash[hash] = prog
+	ps.mu.Unlock()
+
+	// Others may be waiting for this, so it does not end with its first caller.
+	compiled, err := ps.engine.Compile(context.WithoutCancel(ctx), executable, shared)
+	if err == nil {
+		if err = prog.link(compiled.Layout()); err != nil {
+			compiled.Close()
+		}
+	}
+	ps.mu.Lock()
+	defer ps.mu.Unlock()
+	defer close(prog.ready)
+	if err != nil {
+		delete(ps.byHash, hash)
+		prog.err = &BadExecutable{err}
+		return prog.err
+	}
+	prog.Program = compiled
+	ps.rest(prog)
+	return nil
+}
+
+// abis holds the handlers of imports, by module and name.
+var abis = map[string]map[string]handler{}
+
+func (prog *program) link(layout *wasm.Layout) error {
+	for _, imported := range layout.Imports {
+		h := abis[imported.Module][imported.Name]
+		if h == nil && imported.Module == "linux" {
+			// The rewriter has dealt with setjmp and longjmp.
+			h = func(*Process, args) (int64, error) { return 0, linux.ENOSYS }
+		} else if h == nil {
+			return fmt.Errorf("it imports %q from %q, which is part of neither WASI preview 1 nor the guest ABI", imported.Name, imported.Module)
+		}
+		prog.imports = append(prog.imports, h)
+		prog.wasi = prog.wasi || imported.Module == wasiModule
+	}
+	return nil
+}
+
+// acquire returns a compiled program, which must be released, or nil.
+func (ps *programs) acquire(hash blob.Hash) *program {
+	ps.mu.Lock()
+	defer ps.mu.Unlock()
+	prog := ps.byHash[hash]
+	if prog == nil || prog.Program == nil {
+		return nil
+	}
+	if prog.users++; !prog.shared {
+		ps.idle = without(ps.idle, prog)
+	}
+	return prog
+}
+
+func (ps *programs) release(prog *program) {
+	ps.mu.Lock()
+	defer ps.mu.Unlock()
+	prog.users--
+	ps.rest(prog)
+}
+
+// rest keeps a program that nothing runs, at the cost of older ones.
+func (ps *programs) rest(prog *program) {
+	if prog.shared || prog.users > 0 {
+		return
+	}
+	size := prog.Size()
+	for i, older := range slices.Backward(ps.idle) {
+		if size += older.Size(); size > maxIdleCode || len(ps.idle)-i >= maxIdlePrograms {
+			ps.idle = slices.Delete(ps.idle, i, i+1)
+			delete(ps.byHash, older.hash)
+			older.Close()
+		}
+	}
+	ps.idle = append(ps.idle, prog)
+}
+
+// An identity is the hash of a user's executable, kept as its inode's Object.
+type identity struct {
+	version uint64
+	hash    blob.Hash
+}
+
+// hashOf returns the hash of an executable, if that is known.
+func hashOf(file *fs.Inode) (blob.Hash, bool) {
+	if ref := file.Blob(); ref != nil {
+		return ref.Hash(), true
+	}
+	id, _ := file.Object.(identity)
+	return id.hash, file.Object != nil && id.version == file.Version()
+}
+
+// compiled returns an executable's program if it is ready, or nil.
+func (k *Kernel) compiled(file *fs.Inode) *program {
+	if hash, known := hashOf(file); known {
+		return k.host.programs.acquire(hash)
+	}
+	return nil
+}
+
+// program returns the compiled code of an executable, which must be released.
+func (k *Kernel) program(w *Waiter, file *fs.Inode) (*program, error) {
+	if prog := k.compiled(file); prog != nil {
+		return prog, nil
+	}
+	if limit := k.config.Limits.ExecutableBytes; file.Size > limit && file.Blob() == nil {
+		return nil, &BadExecutable{fmt.Errorf("it is larger than the limit executable_bytes (%d)", limit)}
+	}
+	version := file.Version()
+	return nil, w.background(func(ctx context.Context) error {
+		executable, err := k.readAll(ctx, file, version)
+		if executable == nil {
+			return err
+		}
+		hash := blob.Sum(nil, executable)
+		if err := k.host.programs.compile(ctx, hash, executable, k.host.image.Holds(hash)); err != nil {
+			return err
+		}
+		if file.Blob() == nil {
+			k.Inspect(func() { file.Object = identity{version, hash} })
+		}
+		return nil
+	})
+}
+
+// readAll copies a file from outside the lock. It returns nil if the file changes meanwhile.
+func (k *Kernel) readAll(ctx context.Context, file *fs.Inode, version uint64) ([]byte, error) {
+	contents := []byte{}
+	err := k.Do(ctx, func(w *Waiter) error {
+		if file.Version() != version {
+			contents = nil
+			return nil
+		}
+		view, err := file.View(int64(len(contents)))
+		if len(view) == 0 {
+			return err
+		}
+		contents = append(slices.Grow(contents, int(file.Size)-len(contents)), view...)
+		return w.Yield()
+	})
+	if err != nil {
+		return nil, err
+	}
+	return contents, nil
+}
