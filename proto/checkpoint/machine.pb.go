@@ -31,12 +31,15 @@ type Machine struct {
 	// Nothing happened after it in that activation.
 	Final bool `protobuf:"varint,4,opt,name=final,proto3" json:"final,omitempty"`
 	// Nothing that happened in this epoch or a later one has been rolled back.
-	UnbrokenSince uint64     `protobuf:"varint,5,opt,name=unbroken_since,json=unbrokenSince,proto3" json:"unbroken_since,omitempty"`
-	Kernel        *Kernel    `protobuf:"bytes,6,opt,name=kernel,proto3" json:"kernel,omitempty"`
-	Shells        []*Shell   `protobuf:"bytes,7,rep,name=shells,proto3" json:"shells,omitempty"`
-	LastShell     uint64     `protobuf:"varint,8,opt,name=last_shell,json=lastShell,proto3" json:"last_shell,omitempty"`
-	Commands      []*Command `protobuf:"bytes,9,rep,name=commands,proto3" json:"commands,omitempty"`
-	Results       *Results   `protobuf:"bytes,10,opt,name=results,proto3" json:"results,omitempty"`
+	UnbrokenSince uint64   `protobuf:"varint,5,opt,name=unbroken_since,json=unbrokenSince,proto3" json:"unbroken_since,omitempty"`
+	Kernel        *Kernel  `protobuf:"bytes,6,opt,name=kernel,proto3" json:"kernel,omitempty"`
+	Shells        []*Shell `protobuf:"bytes,7,rep,name=shells,proto3" json:"shells,omitempty"`
+	// The latest calls that must not be repeated.
+	DoneOnce []uint64   `protobuf:"fixed64,8,rep,packed,name=done_once,json=doneOnce,proto3" json:"done_once,omitempty"`
+	Commands []*Command `protobuf:"bytes,9,rep,name=commands,proto3" json:"commands,omitempty"`
+	Results  *Results   `protobuf:"bytes,10,opt,name=results,proto3" json:"results,omitempty"`
+	// The jobs of finished commands that left processes behind, by request ID.
+	Leftovers     map[string]uint32 `protobuf:"bytes,11,rep,name=leftovers,proto3" json:"leftovers,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"varint,2,opt,name=value"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -120,11 +123,11 @@ func (x *Machine) GetShells() []*Shell {
 	return nil
 }
 
-func (x *Machine) GetLastShell() uint64 {
+func (x *Machine) GetDoneOnce() []uint64 {
 	if x != nil {
-		return x.LastShell
+		return x.DoneOnce
 	}
-	return 0
+	return nil
 }
 
 func (x *Machine) GetCommands() []*Command {
@@ -137,6 +140,13 @@ func (x *Machine) GetCommands() []*Command {
 func (x *Machine) GetResults() *Results {
 	if x != nil {
 		return x.Results
+	}
+	return nil
+}
+
+func (x *Machine) GetLeftovers() map[string]uint32 {
+	if x != nil {
+		return x.Leftovers
 	}
 	return nil
 }
@@ -745,7 +755,7 @@ var File_dormouse_checkpoint_v1_machine_proto protoreflect.FileDescriptor
 
 const file_dormouse_checkpoint_v1_machine_proto_rawDesc = "" +
 	"\n" +
-	"$dormouse/checkpoint/v1/machine.proto\x12\x16dormouse.checkpoint.v1\x1a\"dormouse/checkpoint/v1/files.proto\x1a#dormouse/checkpoint/v1/kernel.proto\"\x8c\x03\n" +
+	"$dormouse/checkpoint/v1/machine.proto\x12\x16dormouse.checkpoint.v1\x1a\"dormouse/checkpoint/v1/files.proto\x1a#dormouse/checkpoint/v1/kernel.proto\"\x96\x04\n" +
 	"\aMachine\x12\x18\n" +
 	"\aversion\x18\x01 \x01(\rR\aversion\x12\x0e\n" +
 	"\x02id\x18\x02 \x01(\tR\x02id\x12\x14\n" +
@@ -753,12 +763,15 @@ const file_dormouse_checkpoint_v1_machine_proto_rawDesc = "" +
 	"\x05final\x18\x04 \x01(\bR\x05final\x12%\n" +
 	"\x0eunbroken_since\x18\x05 \x01(\x04R\runbrokenSince\x126\n" +
 	"\x06kernel\x18\x06 \x01(\v2\x1e.dormouse.checkpoint.v1.KernelR\x06kernel\x125\n" +
-	"\x06shells\x18\a \x03(\v2\x1d.dormouse.checkpoint.v1.ShellR\x06shells\x12\x1d\n" +
-	"\n" +
-	"last_shell\x18\b \x01(\x04R\tlastShell\x12;\n" +
+	"\x06shells\x18\a \x03(\v2\x1d.dormouse.checkpoint.v1.ShellR\x06shells\x12\x1b\n" +
+	"\tdone_once\x18\b \x03(\x06R\bdoneOnce\x12;\n" +
 	"\bcommands\x18\t \x03(\v2\x1f.dormouse.checkpoint.v1.CommandR\bcommands\x129\n" +
 	"\aresults\x18\n" +
-	" \x01(\v2\x1f.dormouse.checkpoint.v1.ResultsR\aresults\"\xb1\x02\n" +
+	" \x01(\v2\x1f.dormouse.checkpoint.v1.ResultsR\aresults\x12L\n" +
+	"\tleftovers\x18\v \x03(\v2..dormouse.checkpoint.v1.Machine.LeftoversEntryR\tleftovers\x1a<\n" +
+	"\x0eLeftoversEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\rR\x05value:\x028\x01\"\xb1\x02\n" +
 	"\x05Shell\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x1d\n" +
 	"\n" +
@@ -826,7 +839,7 @@ func file_dormouse_checkpoint_v1_machine_proto_rawDescGZIP() []byte {
 	return file_dormouse_checkpoint_v1_machine_proto_rawDescData
 }
 
-var file_dormouse_checkpoint_v1_machine_proto_msgTypes = make([]protoimpl.MessageInfo, 8)
+var file_dormouse_checkpoint_v1_machine_proto_msgTypes = make([]protoimpl.MessageInfo, 9)
 var file_dormouse_checkpoint_v1_machine_proto_goTypes = []any{
 	(*Machine)(nil),  // 0: dormouse.checkpoint.v1.Machine
 	(*Shell)(nil),    // 1: dormouse.checkpoint.v1.Shell
@@ -836,30 +849,32 @@ var file_dormouse_checkpoint_v1_machine_proto_goTypes = []any{
 	(*History)(nil),  // 5: dormouse.checkpoint.v1.History
 	(*Results)(nil),  // 6: dormouse.checkpoint.v1.Results
 	(*Result)(nil),   // 7: dormouse.checkpoint.v1.Result
-	(*Kernel)(nil),   // 8: dormouse.checkpoint.v1.Kernel
-	(*Node)(nil),     // 9: dormouse.checkpoint.v1.Node
-	(*Log)(nil),      // 10: dormouse.checkpoint.v1.Log
+	nil,              // 8: dormouse.checkpoint.v1.Machine.LeftoversEntry
+	(*Kernel)(nil),   // 9: dormouse.checkpoint.v1.Kernel
+	(*Node)(nil),     // 10: dormouse.checkpoint.v1.Node
+	(*Log)(nil),      // 11: dormouse.checkpoint.v1.Log
 }
 var file_dormouse_checkpoint_v1_machine_proto_depIdxs = []int32{
-	8,  // 0: dormouse.checkpoint.v1.Machine.kernel:type_name -> dormouse.checkpoint.v1.Kernel
+	9,  // 0: dormouse.checkpoint.v1.Machine.kernel:type_name -> dormouse.checkpoint.v1.Kernel
 	1,  // 1: dormouse.checkpoint.v1.Machine.shells:type_name -> dormouse.checkpoint.v1.Shell
 	4,  // 2: dormouse.checkpoint.v1.Machine.commands:type_name -> dormouse.checkpoint.v1.Command
 	6,  // 3: dormouse.checkpoint.v1.Machine.results:type_name -> dormouse.checkpoint.v1.Results
-	2,  // 4: dormouse.checkpoint.v1.Shell.clients:type_name -> dormouse.checkpoint.v1.Client
-	3,  // 5: dormouse.checkpoint.v1.Shell.rollbacks:type_name -> dormouse.checkpoint.v1.Rollback
-	5,  // 6: dormouse.checkpoint.v1.Command.history:type_name -> dormouse.checkpoint.v1.History
-	3,  // 7: dormouse.checkpoint.v1.History.stdout_rollbacks:type_name -> dormouse.checkpoint.v1.Rollback
-	3,  // 8: dormouse.checkpoint.v1.History.stderr_rollbacks:type_name -> dormouse.checkpoint.v1.Rollback
-	9,  // 9: dormouse.checkpoint.v1.Results.by_id:type_name -> dormouse.checkpoint.v1.Node
-	9,  // 10: dormouse.checkpoint.v1.Results.by_age:type_name -> dormouse.checkpoint.v1.Node
-	10, // 11: dormouse.checkpoint.v1.Result.stdout:type_name -> dormouse.checkpoint.v1.Log
-	10, // 12: dormouse.checkpoint.v1.Result.stderr:type_name -> dormouse.checkpoint.v1.Log
-	5,  // 13: dormouse.checkpoint.v1.Result.history:type_name -> dormouse.checkpoint.v1.History
-	14, // [14:14] is the sub-list for method output_type
-	14, // [14:14] is the sub-list for method input_type
-	14, // [14:14] is the sub-list for extension type_name
-	14, // [14:14] is the sub-list for extension extendee
-	0,  // [0:14] is the sub-list for field type_name
+	8,  // 4: dormouse.checkpoint.v1.Machine.leftovers:type_name -> dormouse.checkpoint.v1.Machine.LeftoversEntry
+	2,  // 5: dormouse.checkpoint.v1.Shell.clients:type_name -> dormouse.checkpoint.v1.Client
+	3,  // 6: dormouse.checkpoint.v1.Shell.rollbacks:type_name -> dormouse.checkpoint.v1.Rollback
+	5,  // 7: dormouse.checkpoint.v1.Command.history:type_name -> dormouse.checkpoint.v1.History
+	3,  // 8: dormouse.checkpoint.v1.History.stdout_rollbacks:type_name -> dormouse.checkpoint.v1.Rollback
+	3,  // 9: dormouse.checkpoint.v1.History.stderr_rollbacks:type_name -> dormouse.checkpoint.v1.Rollback
+	10, // 10: dormouse.checkpoint.v1.Results.by_id:type_name -> dormouse.checkpoint.v1.Node
+	10, // 11: dormouse.checkpoint.v1.Results.by_age:type_name -> dormouse.checkpoint.v1.Node
+	11, // 12: dormouse.checkpoint.v1.Result.stdout:type_name -> dormouse.checkpoint.v1.Log
+	11, // 13: dormouse.checkpoint.v1.Result.stderr:type_name -> dormouse.checkpoint.v1.Log
+	5,  // 14: dormouse.checkpoint.v1.Result.history:type_name -> dormouse.checkpoint.v1.History
+	15, // [15:15] is the sub-list for method output_type
+	15, // [15:15] is the sub-list for method input_type
+	15, // [15:15] is the sub-list for extension type_name
+	15, // [15:15] is the sub-list for extension extendee
+	0,  // [0:15] is the sub-list for field type_name
 }
 
 func init() { file_dormouse_checkpoint_v1_machine_proto_init() }
@@ -876,7 +891,7 @@ func file_dormouse_checkpoint_v1_machine_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_dormouse_checkpoint_v1_machine_proto_rawDesc), len(file_dormouse_checkpoint_v1_machine_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   8,
+			NumMessages:   9,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

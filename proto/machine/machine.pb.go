@@ -36,7 +36,9 @@ type ReadShell struct {
 	// The status that it last got.
 	Status *api.ShellStatus `protobuf:"bytes,5,opt,name=status,proto3" json:"status,omitempty"`
 	// The last answer said that the VM was going to sleep.
-	Asleep        bool `protobuf:"varint,6,opt,name=asleep,proto3" json:"asleep,omitempty"`
+	Asleep bool `protobuf:"varint,6,opt,name=asleep,proto3" json:"asleep,omitempty"`
+	// It is a terminal, and answers the queries that it is sent.
+	Answers       bool `protobuf:"varint,7,opt,name=answers,proto3" json:"answers,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -109,6 +111,13 @@ func (x *ReadShell) GetStatus() *api.ShellStatus {
 func (x *ReadShell) GetAsleep() bool {
 	if x != nil {
 		return x.Asleep
+	}
+	return false
+}
+
+func (x *ReadShell) GetAnswers() bool {
+	if x != nil {
+		return x.Answers
 	}
 	return false
 }
@@ -365,8 +374,10 @@ type WriteCommand struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The command.
 	RequestId string `protobuf:"bytes,1,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
-	// The input.
-	Input         *api.ExecInput `protobuf:"bytes,2,opt,name=input,proto3" json:"input,omitempty"`
+	// The input. With none, the call only says that the caller is still there.
+	Input *api.ExecInput `protobuf:"bytes,2,opt,name=input,proto3" json:"input,omitempty"`
+	// The last input that the command has taken from this caller.
+	After         uint64 `protobuf:"varint,3,opt,name=after,proto3" json:"after,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -413,6 +424,13 @@ func (x *WriteCommand) GetInput() *api.ExecInput {
 		return x.Input
 	}
 	return nil
+}
+
+func (x *WriteCommand) GetAfter() uint64 {
+	if x != nil {
+		return x.After
+	}
+	return 0
 }
 
 // Asks for the next batch of a download. Answered by FileBatch.
@@ -653,6 +671,136 @@ func (x *EndTransfer) GetTransferId() string {
 	return ""
 }
 
+// Makes a call of the API safe to repeat. Answered as that call is.
+type Once struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Random.
+	Id uint64 `protobuf:"fixed64,1,opt,name=id,proto3" json:"id,omitempty"`
+	// The call.
+	//
+	// Types that are valid to be assigned to Request:
+	//
+	//	*Once_WriteShell
+	//	*Once_CloseShell
+	//	*Once_KillExec
+	//	*Once_RemoveFile
+	Request       isOnce_Request `protobuf_oneof:"request"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Once) Reset() {
+	*x = Once{}
+	mi := &file_dormouse_machine_v1_machine_proto_msgTypes[10]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Once) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Once) ProtoMessage() {}
+
+func (x *Once) ProtoReflect() protoreflect.Message {
+	mi := &file_dormouse_machine_v1_machine_proto_msgTypes[10]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Once.ProtoReflect.Descriptor instead.
+func (*Once) Descriptor() ([]byte, []int) {
+	return file_dormouse_machine_v1_machine_proto_rawDescGZIP(), []int{10}
+}
+
+func (x *Once) GetId() uint64 {
+	if x != nil {
+		return x.Id
+	}
+	return 0
+}
+
+func (x *Once) GetRequest() isOnce_Request {
+	if x != nil {
+		return x.Request
+	}
+	return nil
+}
+
+func (x *Once) GetWriteShell() *api.WriteShellRequest {
+	if x != nil {
+		if x, ok := x.Request.(*Once_WriteShell); ok {
+			return x.WriteShell
+		}
+	}
+	return nil
+}
+
+func (x *Once) GetCloseShell() *api.CloseShellRequest {
+	if x != nil {
+		if x, ok := x.Request.(*Once_CloseShell); ok {
+			return x.CloseShell
+		}
+	}
+	return nil
+}
+
+func (x *Once) GetKillExec() *api.KillExecRequest {
+	if x != nil {
+		if x, ok := x.Request.(*Once_KillExec); ok {
+			return x.KillExec
+		}
+	}
+	return nil
+}
+
+func (x *Once) GetRemoveFile() *api.RemoveFileRequest {
+	if x != nil {
+		if x, ok := x.Request.(*Once_RemoveFile); ok {
+			return x.RemoveFile
+		}
+	}
+	return nil
+}
+
+type isOnce_Request interface {
+	isOnce_Request()
+}
+
+type Once_WriteShell struct {
+	// Input with no sequence number.
+	WriteShell *api.WriteShellRequest `protobuf:"bytes,2,opt,name=write_shell,json=writeShell,proto3,oneof"`
+}
+
+type Once_CloseShell struct {
+	// A repeat would not find the shell.
+	CloseShell *api.CloseShellRequest `protobuf:"bytes,3,opt,name=close_shell,json=closeShell,proto3,oneof"`
+}
+
+type Once_KillExec struct {
+	// A repeat would signal twice.
+	KillExec *api.KillExecRequest `protobuf:"bytes,4,opt,name=kill_exec,json=killExec,proto3,oneof"`
+}
+
+type Once_RemoveFile struct {
+	// A repeat would not find the file, or would find a new one.
+	RemoveFile *api.RemoveFileRequest `protobuf:"bytes,5,opt,name=remove_file,json=removeFile,proto3,oneof"`
+}
+
+func (*Once_WriteShell) isOnce_Request() {}
+
+func (*Once_CloseShell) isOnce_Request() {}
+
+func (*Once_KillExec) isOnce_Request() {}
+
+func (*Once_RemoveFile) isOnce_Request() {}
+
 // An answer with nothing to say.
 type Done struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -662,7 +810,7 @@ type Done struct {
 
 func (x *Done) Reset() {
 	*x = Done{}
-	mi := &file_dormouse_machine_v1_machine_proto_msgTypes[10]
+	mi := &file_dormouse_machine_v1_machine_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -674,7 +822,7 @@ func (x *Done) String() string {
 func (*Done) ProtoMessage() {}
 
 func (x *Done) ProtoReflect() protoreflect.Message {
-	mi := &file_dormouse_machine_v1_machine_proto_msgTypes[10]
+	mi := &file_dormouse_machine_v1_machine_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -687,21 +835,22 @@ func (x *Done) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Done.ProtoReflect.Descriptor instead.
 func (*Done) Descriptor() ([]byte, []int) {
-	return file_dormouse_machine_v1_machine_proto_rawDescGZIP(), []int{10}
+	return file_dormouse_machine_v1_machine_proto_rawDescGZIP(), []int{11}
 }
 
 var File_dormouse_machine_v1_machine_proto protoreflect.FileDescriptor
 
 const file_dormouse_machine_v1_machine_proto_rawDesc = "" +
 	"\n" +
-	"!dormouse/machine/v1/machine.proto\x12\x13dormouse.machine.v1\x1a\x19dormouse/v1/command.proto\x1a\x16dormouse/v1/file.proto\x1a\x17dormouse/v1/shell.proto\"\xde\x01\n" +
+	"!dormouse/machine/v1/machine.proto\x12\x13dormouse.machine.v1\x1a\x19dormouse/v1/command.proto\x1a\x16dormouse/v1/file.proto\x1a\x17dormouse/v1/shell.proto\"\xf8\x01\n" +
 	"\tReadShell\x124\n" +
 	"\x05place\x18\x01 \x01(\v2\x1e.dormouse.v1.WatchShellRequestR\x05place\x12\x14\n" +
 	"\x05acked\x18\x02 \x01(\x04R\x05acked\x12\x16\n" +
 	"\x06credit\x18\x03 \x01(\rR\x06credit\x12#\n" +
 	"\rstderr_offset\x18\x04 \x01(\x04R\fstderrOffset\x120\n" +
 	"\x06status\x18\x05 \x01(\v2\x18.dormouse.v1.ShellStatusR\x06status\x12\x16\n" +
-	"\x06asleep\x18\x06 \x01(\bR\x06asleep\"V\n" +
+	"\x06asleep\x18\x06 \x01(\bR\x06asleep\x12\x18\n" +
+	"\aanswers\x18\a \x01(\bR\aanswers\"V\n" +
 	"\vShellFrames\x12/\n" +
 	"\x06frames\x18\x01 \x03(\v2\x17.dormouse.v1.ShellFrameR\x06frames\x12\x16\n" +
 	"\x06asleep\x18\x02 \x01(\bR\x06asleep\"E\n" +
@@ -717,11 +866,12 @@ const file_dormouse_machine_v1_machine_proto_rawDesc = "" +
 	"\x06cursor\x18\x05 \x01(\v2\x17.dormouse.v1.ExecCursorR\x06cursor\"b\n" +
 	"\rCommandOutput\x123\n" +
 	"\x04next\x18\x01 \x01(\v2\x1f.dormouse.v1.ExecStreamResponseR\x04next\x12\x1c\n" +
-	"\ttruncated\x18\x02 \x01(\bR\ttruncated\"[\n" +
+	"\ttruncated\x18\x02 \x01(\bR\ttruncated\"q\n" +
 	"\fWriteCommand\x12\x1d\n" +
 	"\n" +
 	"request_id\x18\x01 \x01(\tR\trequestId\x12,\n" +
-	"\x05input\x18\x02 \x01(\v2\x16.dormouse.v1.ExecInputR\x05input\"\x80\x01\n" +
+	"\x05input\x18\x02 \x01(\v2\x16.dormouse.v1.ExecInputR\x05input\x12\x14\n" +
+	"\x05after\x18\x03 \x01(\x04R\x05after\"\x80\x01\n" +
 	"\tReadFiles\x12\x1f\n" +
 	"\vtransfer_id\x18\x01 \x01(\tR\n" +
 	"transferId\x12\x1a\n" +
@@ -739,7 +889,17 @@ const file_dormouse_machine_v1_machine_proto_rawDesc = "" +
 	"\x04last\x18\x04 \x01(\bR\x04last\".\n" +
 	"\vEndTransfer\x12\x1f\n" +
 	"\vtransfer_id\x18\x01 \x01(\tR\n" +
-	"transferId\"\x06\n" +
+	"transferId\"\xa7\x02\n" +
+	"\x04Once\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\x06R\x02id\x12A\n" +
+	"\vwrite_shell\x18\x02 \x01(\v2\x1e.dormouse.v1.WriteShellRequestH\x00R\n" +
+	"writeShell\x12A\n" +
+	"\vclose_shell\x18\x03 \x01(\v2\x1e.dormouse.v1.CloseShellRequestH\x00R\n" +
+	"closeShell\x12;\n" +
+	"\tkill_exec\x18\x04 \x01(\v2\x1c.dormouse.v1.KillExecRequestH\x00R\bkillExec\x12A\n" +
+	"\vremove_file\x18\x05 \x01(\v2\x1e.dormouse.v1.RemoveFileRequestH\x00R\n" +
+	"removeFileB\t\n" +
+	"\arequest\"\x06\n" +
 	"\x04DoneB\x18Z\x16dormouse/proto/machineb\x06proto3"
 
 var (
@@ -754,7 +914,7 @@ func file_dormouse_machine_v1_machine_proto_rawDescGZIP() []byte {
 	return file_dormouse_machine_v1_machine_proto_rawDescData
 }
 
-var file_dormouse_machine_v1_machine_proto_msgTypes = make([]protoimpl.MessageInfo, 11)
+var file_dormouse_machine_v1_machine_proto_msgTypes = make([]protoimpl.MessageInfo, 12)
 var file_dormouse_machine_v1_machine_proto_goTypes = []any{
 	(*ReadShell)(nil),              // 0: dormouse.machine.v1.ReadShell
 	(*ShellFrames)(nil),            // 1: dormouse.machine.v1.ShellFrames
@@ -766,34 +926,43 @@ var file_dormouse_machine_v1_machine_proto_goTypes = []any{
 	(*FileBatch)(nil),              // 7: dormouse.machine.v1.FileBatch
 	(*WriteFiles)(nil),             // 8: dormouse.machine.v1.WriteFiles
 	(*EndTransfer)(nil),            // 9: dormouse.machine.v1.EndTransfer
-	(*Done)(nil),                   // 10: dormouse.machine.v1.Done
-	(*api.WatchShellRequest)(nil),  // 11: dormouse.v1.WatchShellRequest
-	(*api.ShellStatus)(nil),        // 12: dormouse.v1.ShellStatus
-	(*api.ShellFrame)(nil),         // 13: dormouse.v1.ShellFrame
-	(*api.ExecRequest)(nil),        // 14: dormouse.v1.ExecRequest
-	(*api.ExecCursor)(nil),         // 15: dormouse.v1.ExecCursor
-	(*api.ExecStreamResponse)(nil), // 16: dormouse.v1.ExecStreamResponse
-	(*api.ExecInput)(nil),          // 17: dormouse.v1.ExecInput
-	(*api.ReadFileRequest)(nil),    // 18: dormouse.v1.ReadFileRequest
-	(*api.ReadFileResponse)(nil),   // 19: dormouse.v1.ReadFileResponse
-	(*api.WriteFileRequest)(nil),   // 20: dormouse.v1.WriteFileRequest
+	(*Once)(nil),                   // 10: dormouse.machine.v1.Once
+	(*Done)(nil),                   // 11: dormouse.machine.v1.Done
+	(*api.WatchShellRequest)(nil),  // 12: dormouse.v1.WatchShellRequest
+	(*api.ShellStatus)(nil),        // 13: dormouse.v1.ShellStatus
+	(*api.ShellFrame)(nil),         // 14: dormouse.v1.ShellFrame
+	(*api.ExecRequest)(nil),        // 15: dormouse.v1.ExecRequest
+	(*api.ExecCursor)(nil),         // 16: dormouse.v1.ExecCursor
+	(*api.ExecStreamResponse)(nil), // 17: dormouse.v1.ExecStreamResponse
+	(*api.ExecInput)(nil),          // 18: dormouse.v1.ExecInput
+	(*api.ReadFileRequest)(nil),    // 19: dormouse.v1.ReadFileRequest
+	(*api.ReadFileResponse)(nil),   // 20: dormouse.v1.ReadFileResponse
+	(*api.WriteFileRequest)(nil),   // 21: dormouse.v1.WriteFileRequest
+	(*api.WriteShellRequest)(nil),  // 22: dormouse.v1.WriteShellRequest
+	(*api.CloseShellRequest)(nil),  // 23: dormouse.v1.CloseShellRequest
+	(*api.KillExecRequest)(nil),    // 24: dormouse.v1.KillExecRequest
+	(*api.RemoveFileRequest)(nil),  // 25: dormouse.v1.RemoveFileRequest
 }
 var file_dormouse_machine_v1_machine_proto_depIdxs = []int32{
-	11, // 0: dormouse.machine.v1.ReadShell.place:type_name -> dormouse.v1.WatchShellRequest
-	12, // 1: dormouse.machine.v1.ReadShell.status:type_name -> dormouse.v1.ShellStatus
-	13, // 2: dormouse.machine.v1.ShellFrames.frames:type_name -> dormouse.v1.ShellFrame
-	14, // 3: dormouse.machine.v1.RunCommand.command:type_name -> dormouse.v1.ExecRequest
-	15, // 4: dormouse.machine.v1.RunCommand.cursor:type_name -> dormouse.v1.ExecCursor
-	16, // 5: dormouse.machine.v1.CommandOutput.next:type_name -> dormouse.v1.ExecStreamResponse
-	17, // 6: dormouse.machine.v1.WriteCommand.input:type_name -> dormouse.v1.ExecInput
-	18, // 7: dormouse.machine.v1.ReadFiles.request:type_name -> dormouse.v1.ReadFileRequest
-	19, // 8: dormouse.machine.v1.FileBatch.parts:type_name -> dormouse.v1.ReadFileResponse
-	20, // 9: dormouse.machine.v1.WriteFiles.parts:type_name -> dormouse.v1.WriteFileRequest
-	10, // [10:10] is the sub-list for method output_type
-	10, // [10:10] is the sub-list for method input_type
-	10, // [10:10] is the sub-list for extension type_name
-	10, // [10:10] is the sub-list for extension extendee
-	0,  // [0:10] is the sub-list for field type_name
+	12, // 0: dormouse.machine.v1.ReadShell.place:type_name -> dormouse.v1.WatchShellRequest
+	13, // 1: dormouse.machine.v1.ReadShell.status:type_name -> dormouse.v1.ShellStatus
+	14, // 2: dormouse.machine.v1.ShellFrames.frames:type_name -> dormouse.v1.ShellFrame
+	15, // 3: dormouse.machine.v1.RunCommand.command:type_name -> dormouse.v1.ExecRequest
+	16, // 4: dormouse.machine.v1.RunCommand.cursor:type_name -> dormouse.v1.ExecCursor
+	17, // 5: dormouse.machine.v1.CommandOutput.next:type_name -> dormouse.v1.ExecStreamResponse
+	18, // 6: dormouse.machine.v1.WriteCommand.input:type_name -> dormouse.v1.ExecInput
+	19, // 7: dormouse.machine.v1.ReadFiles.request:type_name -> dormouse.v1.ReadFileRequest
+	20, // 8: dormouse.machine.v1.FileBatch.parts:type_name -> dormouse.v1.ReadFileResponse
+	21, // 9: dormouse.machine.v1.WriteFiles.parts:type_name -> dormouse.v1.WriteFileRequest
+	22, // 10: dormouse.machine.v1.Once.write_shell:type_name -> dormouse.v1.WriteShellRequest
+	23, // 11: dormouse.machine.v1.Once.close_shell:type_name -> dormouse.v1.CloseShellRequest
+	24, // 12: dormouse.machine.v1.Once.kill_exec:type_name -> dormouse.v1.KillExecRequest
+	25, // 13: dormouse.machine.v1.Once.remove_file:type_name -> dormouse.v1.RemoveFileRequest
+	14, // [14:14] is the sub-list for method output_type
+	14, // [14:14] is the sub-list for method input_type
+	14, // [14:14] is the sub-list for extension type_name
+	14, // [14:14] is the sub-list for extension extendee
+	0,  // [0:14] is the sub-list for field type_name
 }
 
 func init() { file_dormouse_machine_v1_machine_proto_init() }
@@ -801,13 +970,19 @@ func file_dormouse_machine_v1_machine_proto_init() {
 	if File_dormouse_machine_v1_machine_proto != nil {
 		return
 	}
+	file_dormouse_machine_v1_machine_proto_msgTypes[10].OneofWrappers = []any{
+		(*Once_WriteShell)(nil),
+		(*Once_CloseShell)(nil),
+		(*Once_KillExec)(nil),
+		(*Once_RemoveFile)(nil),
+	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_dormouse_machine_v1_machine_proto_rawDesc), len(file_dormouse_machine_v1_machine_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   11,
+			NumMessages:   12,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

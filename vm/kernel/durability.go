@@ -104,3 +104,6 @@ func (k *Kernel) Committed(c *Capture, batch *blob.Batch, err error) {
 		k.committed.Wake()
 	})
 }
+
+// Captures returns how many captures have begun.
+func (k *Kernel) Captures() uint64 { return k.captures }

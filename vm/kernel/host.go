@@ -67,6 +67,9 @@ func (k *Kernel) afford(bytes int64) error {
 	return nil
 }
 
+// Overdrawn reports whether the VM or the host holds more memory than it may.
+func (k *Kernel) Overdrawn() bool { return k.afford(1) != nil }
+
 // charge counts memory if the VM can afford it.
 func (k *Kernel) charge(bytes int64) error {
 	err := k.afford(bytes)

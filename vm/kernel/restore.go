@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"dormouse/proto/checkpoint"
 	"dormouse/vm/blob"
@@ -34,19 +35,25 @@ type Restored struct {
 	logged    int64             // terminals' output, which the VM is not charged for
 }
 
+// ErrTooNew reports a checkpoint that a later release wrote.
+var ErrTooNew = errors.New("the VM was saved by a newer Dormouse")
+
 // Restore reads the kernel of a Capture. Files and memory load as they are used.
-func Restore(ctx context.Context, host *Host, config Config, saved *checkpoint.Kernel, links blob.Links) (*Restored, error) {
-	if version := saved.GetAbiVersion(); version != abiVersion {
-		return nil, fmt.Errorf("%w: its programs use guest ABI %d, and this release runs %d", blob.ErrFormat, version, abiVersion)
-	}
-	k := newKernel(host, config, saved.Time)
-	k.bootTime, k.lastAnonymous = saved.BootTime, saved.LastAnonymousInode
-	k.lastPID, k.captures, k.durable = min(max(saved.LastPid, initPID), maxPID), saved.Captures, saved.Captures
+// Check Err, and then either Start or Stop it.
+func Restore(ctx context.Context, host *Host, config Config, saved *checkpoint.Kernel, links blob.Links) *Restored {
+	k := newKernel(host, config, saved.GetTime())
 	r := &Restored{Kernel: k, ctx: ctx, links: links, arguments: map[uint32]*startBlock{}, lenders: map[*Process]bool{}}
-	if k.Files, r.err = fs.Restore(saved.Filesystem, links, k.Now, fileLimit(config.Limits)); r.err == nil {
-		r.load(k.Files.Settle)
-		r.load(k.mount)
+	if version := saved.GetAbiVersion(); version > abiVersion {
+		r.Fail(fmt.Errorf("%w: its programs use guest ABI %d, and this release runs %d", ErrTooNew, version, abiVersion))
 	}
+	if !r.check(saved != nil && saved.Time < maxTime && saved.BootTime >= 0 && saved.BootTime <= saved.Time, "the clock is wrong") {
+		return r
+	}
+	k.bootTime, k.lastAnonymous = saved.BootTime, saved.LastAnonymousInode
+	k.lastPID, k.captures = min(max(saved.LastPid, initPID), maxPID), saved.Captures%(1<<62)
+	k.Files, r.err = fs.Restore(saved.Filesystem, links, k.Now, fileLimit(config.Limits))
+	r.load(k.Files.Settle)
+	r.load(k.mount)
 	// /proc and /dev/pts must have their entries before names in them are looked up.
 	each(r, saved.Processes, r.addProcess)
 	each(r, saved.Terminals, r.addTerminal)
@@ -57,21 +64,16 @@ func Restore(ctx context.Context, host *Host, config Config, saved *checkpoint.K
 	each(r, saved.Processes, r.connect)
 	each(r, saved.Locks, r.addLock)
 	r.check(r.err != nil || r.descendFromInit(), "processes are their own ancestors")
-	r.load(func() error { return k.Files.Sweep() })
-	if r.err != nil {
-		k.Stop(r.err)
-		return nil, r.err
-	}
-	k.durableEffects = k.allEffects()
-	return r, nil
+	r.load(k.Files.Sweep)
+	k.durable, k.durableEffects = k.captures, k.allEffects()
+	return r
 }
 
-// Start lets the processes carry on. If Err is not nil, it stops the kernel instead.
-func (r *Restored) Start() error {
-	if r.err != nil {
-		r.Stop(r.err)
-		return r.err
-	}
+// maxTime is in the year 2200, well before the clock would overflow.
+const maxTime = 230 * 365 * 24 * int64(time.Hour)
+
+// Start lets the processes carry on.
+func (r *Restored) Start() {
 	r.Inspect(func() {
 		for _, p := range r.processes {
 			if !p.zombie {
@@ -80,7 +82,14 @@ func (r *Restored) Start() error {
 			}
 		}
 	})
-	return nil
+}
+
+// VerifyFiles reads all of the filesystem's metadata, and checks that it adds up.
+func (r *Restored) VerifyFiles() error {
+	return r.Files.Verify(func(ref *blob.Ref) error {
+		_, err := r.blobs.Load(r.ctx, ref)
+		return err
+	})
 }
 
 // Pipe returns what Capture.Pipe recorded. If the host was draining it, it is again.
@@ -122,7 +131,8 @@ func (r *Restored) check(ok bool, otherwise string) bool {
 	return r.err == nil
 }
 
-func (r *Restored) fail(err error) {
+// Fail records an error, unless it is nil or comes after another.
+func (r *Restored) Fail(err error) {
 	if r.err == nil {
 		r.err = err
 	}
@@ -133,11 +143,14 @@ func (r *Restored) load(f func() error) {
 	for r.err == nil {
 		err := f()
 		ref, missing := blob.AsMissing(err)
-		if !missing {
+		if errors.Is(err, linux.EIO) {
+			r.check(false, "an inode is missing")
+		} else if !missing {
 			r.err = err
 			return
+		} else {
+			_, r.err = r.blobs.Load(r.ctx, ref)
 		}
-		_, r.err = r.blobs.Load(r.ctx, ref)
 	}
 }
 
@@ -155,7 +168,7 @@ func (r *Restored) read(link uint32) (*blob.Ref, []byte, error) {
 
 func (r *Restored) log(saved *checkpoint.Log, limit int64) Log {
 	l, err := restoreLog(saved, limit, r.read)
-	r.fail(err)
+	r.Fail(err)
 	return l
 }
 
@@ -193,11 +206,11 @@ func (r *Restored) addInode(saved *checkpoint.InodeName) {
 func (r *Restored) packageRoot(link uint32) *fs.Inode {
 	const maxForeign = 100
 	ref, err := r.links.At(link)
-	if r.fail(err); !r.check(len(r.foreign) < maxForeign, "there are too many packages") {
+	if r.Fail(err); !r.check(len(r.foreign) < maxForeign, "there are too many packages") {
 		return nil
 	}
 	pkg, err := r.host.image.Package(r.ctx, ref.Hash(), r.config.Blobs, r.Files)
-	if r.fail(err); err != nil {
+	if r.Fail(err); err != nil {
 		return nil
 	}
 	if !r.host.image.Holds(pkg.Hash) {
@@ -219,7 +232,7 @@ func (r *Restored) inode(position uint32, mode uint32) *fs.Inode {
 
 func (r *Restored) addTerminal(saved *checkpoint.Terminal) {
 	discipline, err := tty.Restore(saved.Discipline)
-	r.fail(err)
+	r.Fail(err)
 	t := r.newTerminal(saved.Index, discipline)
 	t.Output, t.typed, t.Modes = r.log(saved.Output, 2*Scrollback), r.log(saved.Typed, 2*Scrollback), tty.RestoreModes(saved.Modes)
 	t.session, t.foreground = saved.Session, saved.Foreground

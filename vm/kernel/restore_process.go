@@ -86,15 +86,15 @@ func (r *Restored) restoreSpace(p *Process, saved *checkpoint.Space) {
 	s := &space{executable: r.inode(saved.Executable, linux.S_IFDIR), pendingWord: saved.PendingWord, pages: saved.Pages}
 	if s.arguments = r.arguments[saved.ArgumentsLink]; s.arguments == nil {
 		ref, data, err := r.read(saved.ArgumentsLink)
-		if r.fail(err); err == nil {
+		if r.Fail(err); err == nil {
 			s.arguments, err = restoreStartBlock(data, ref)
-			r.fail(err)
+			r.Fail(err)
 		}
 		r.arguments[saved.ArgumentsLink] = s.arguments
 	}
 	if saved.MemoryLink != 0 {
 		ref, err := r.links.At(saved.MemoryLink)
-		r.fail(err)
+		r.Fail(err)
 		s.snapshot = &snapshot{ref: ref}
 	}
 	if r.check(s.executable.IsRegular() && s.pages <= 1<<32/wasm.PageSize, "a program is malformed") {

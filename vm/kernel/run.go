@@ -172,7 +172,11 @@ func (p *Process) step() error {
 // attempt makes the current call.
 func (p *Process) attempt() error {
 	p.k.caller = p
+	before := p.progress
 	result, err := p.dispatch()
+	if p.progress != before {
+		p.k.Touch()
+	}
 	if err != nil {
 		switch err = p.waiter.load(err); {
 		case !isWaiting(err):

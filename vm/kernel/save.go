@@ -25,6 +25,8 @@ type Capture struct {
 	Links  blob.Links
 	// Packages are the roots of this image's packages that it refers to.
 	Packages []blob.Hash
+	// WakeAt is what Activity said.
+	WakeAt int64
 
 	k       *Kernel
 	number  uint64
@@ -81,6 +83,7 @@ func (k *Kernel) capture() *Capture {
 		inodes: map[*fs.Inode]uint32{}, files: map[*File]uint32{}, pipes: map[*Pipe]uint32{},
 		terminals: map[*Terminal]uint32{}, jobs: map[*Job]uint32{}, packages: map[blob.Hash]bool{},
 	}
+	_, c.WakeAt = k.Activity()
 	c.Kernel = &checkpoint.Kernel{
 		AbiVersion: abiVersion, Time: k.Now(), BootTime: k.bootTime, Captures: k.captures,
 		LastPid: k.lastPID, LastAnonymousInode: k.lastAnonymous, Filesystem: k.Files.Save(&c.Links),

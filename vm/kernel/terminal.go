@@ -15,6 +15,8 @@ const (
 	masterCapacity = 64 << 10
 	// echoReserve lets echo, and so Ctrl-C, go on when programs may not write.
 	echoReserve = 64 << 10
+	// keystrokes is the most input that is echoed however far behind the host is.
+	keystrokes = 64
 	// terminalOverhead is what a terminal counts for, scrollback aside.
 	terminalOverhead = 16 << 10
 )
@@ -141,7 +143,10 @@ func (t *Terminal) receive() {
 	if t.typed.Len() == 0 {
 		return
 	}
-	d, room, moved := &t.discipline, t.room(nil)+echoReserve, false
+	d, room, backlog := &t.discipline, t.room(nil)+echoReserve, t.typed.Len()
+	if t.hosted && backlog <= keystrokes {
+		room = echoReserve
+	}
 	var echo []byte
 	for stalled := false; !stalled && t.typed.Len() > 0; {
 		view, used := t.typed.view(t.typed.Start()), 0
@@ -156,11 +161,14 @@ func (t *Terminal) receive() {
 			used++
 		}
 		t.typed.Trim(t.typed.Start() + uint64(used))
-		moved = moved || used > 0
 	}
-	if moved {
+	if t.typed.Len() == backlog {
+		return
+	}
+	t.ready.Wake()
+	// The master has news only if there was an echo, or it was waiting to type more.
+	if len(echo) > 0 || backlog >= masterCapacity {
 		t.emit(echo)
-		t.ready.Wake()
 	}
 }
 

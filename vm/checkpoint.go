@@ -1,0 +1,160 @@
+package vm
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"dormouse/proto/api"
+	"dormouse/proto/checkpoint"
+	"dormouse/vm/blob"
+	"dormouse/vm/kernel"
+	"dormouse/vm/status"
+)
+
+const checkpointVersion = 1
+
+// capture drafts the root of a checkpoint. during runs at the moment that it records.
+func (m *Machine) capture(final bool, during func(*kernel.Capture)) (*kernel.Capture, *blob.Ref, error) {
+	saved := &checkpoint.Machine{Version: checkpointVersion, Id: m.config.ID, Epoch: m.config.Epoch, Final: final}
+	c, err := m.k.Capture(final, func(c *kernel.Capture) {
+		saved.Kernel, saved.UnbrokenSince, saved.DoneOnce = c.Kernel, m.unbrokenSince, slices.Clone(m.doneOnce)
+		for _, s := range m.shells {
+			saved.Shells = append(saved.Shells, s.save(c))
+		}
+		for _, id := range slices.Sorted(maps.Keys(m.commands)) {
+			saved.Commands = append(saved.Commands, m.commands[id].save(c))
+		}
+		m.forgetLeftovers()
+		saved.Leftovers = map[string]uint32{}
+		for id, job := range m.leftovers {
+			saved.Leftovers[id] = c.Job(job)
+		}
+		saved.Results = m.results.save(&c.Links)
+		during(c)
+	})
+	if err != nil {
+		return nil, nil, err
+	}
+	payload := blob.Marshal(saved)
+	if len(payload) > blob.MaxPayload {
+		return c, nil, status.Errorf(status.ResourceExhausted, "the VM has too much open to be saved: its kernel's state takes over %d bytes", blob.MaxPayload)
+	}
+	return c, blob.Draft(payload, c.Links), nil
+}
+
+// Restore wakes a VM from a root. Its processes carry on at once.
+func (h *Host) Restore(ctx context.Context, config Config, root blob.Hash) (*Machine, error) {
+	m, r, err := h.read(ctx, config, root)
+	if err != nil {
+		return nil, explainDamage(err, status.DataLoss)
+	}
+	m.releaseWhenStopped()
+	m.k.Inspect(func() {
+		for _, c := range m.commands {
+			c.watch()
+		}
+	})
+	r.Start()
+	return m, nil
+}
+
+// Verify checks a root that may be forged, and returns what it uses.
+func (h *Host) Verify(ctx context.Context, src blob.Source, root blob.Hash, limits *api.Limits) (*api.Usage, error) {
+	m, r, err := h.read(ctx, Config{Epoch: 1, Limits: limits, Blobs: src}, root)
+	if err != nil {
+		return nil, explainDamage(err, status.InvalidArgument)
+	}
+	defer m.Close()
+	usage, limits := m.usage(), m.k.Limits()
+	for _, check := range []struct {
+		name        string
+		used, limit int64
+	}{
+		{"file_bytes", usage.FileBytes, limits.FileBytes}, {"inodes", usage.Inodes, limits.Inodes},
+		{"processes", usage.Processes, limits.Processes}, {"shells", usage.Shells, limits.Shells},
+	} {
+		if check.used > check.limit {
+			return nil, kernel.Exhausted(check.name, check.limit)
+		}
+	}
+	return usage, explainDamage(r.VerifyFiles(), status.InvalidArgument)
+}
+
+func explainDamage(err error, code status.Code) error {
+	switch {
+	case errors.Is(err, kernel.ErrTooNew) && code == status.DataLoss:
+		return status.Errorf(status.FailedPrecondition, "%v", err)
+	case errors.Is(err, kernel.ErrTooNew):
+		return status.Errorf(code, "%v", err)
+	case errors.Is(err, blob.ErrCorrupt), errors.Is(err, blob.ErrNotFound):
+		return status.Errorf(code, "the VM's checkpoint is damaged: %v", err)
+	}
+	return err
+}
+
+// read rebuilds a machine without starting it.
+func (h *Host) read(ctx context.Context, config Config, root blob.Hash) (*Machine, *kernel.Restored, error) {
+	m, kc := h.newMachine(config)
+	body, err := blob.NewCache(kc.Blobs, 0).Read(ctx, blob.Stored(root))
+	if err != nil {
+		return nil, nil, err
+	}
+	var saved checkpoint.Machine
+	if err := blob.Unmarshal(body.Payload, &saved); err != nil {
+		return nil, nil, err
+	}
+	if saved.Version > checkpointVersion {
+		return nil, nil, fmt.Errorf("%w: it has format version %d, and this release reads %d", kernel.ErrTooNew, saved.Version, checkpointVersion)
+	}
+	r := kernel.Restore(ctx, h.kernels, kc, saved.Kernel, body.Links)
+	m.k = r.Kernel
+
+	copied := saved.Id != config.ID || config.ID == ""
+	unbroken := !copied && saved.Final && saved.Epoch+1 == config.Epoch
+	if unbroken {
+		m.unbrokenSince = saved.UnbrokenSince
+	}
+	for _, s := range saved.Shells {
+		m.restoreShell(r, s, copied, unbroken)
+	}
+	for _, c := range saved.Commands {
+		m.restoreCommand(r, c, copied, unbroken)
+	}
+	if !copied {
+		m.doneOnce = saved.DoneOnce
+		for id, job := range saved.Leftovers {
+			m.leftovers[id] = r.Job(job)
+		}
+		r.Fail(m.results.restore(saved.Results, body.Links))
+	}
+	if err := r.Err(); err != nil {
+		m.Close()
+		return nil, nil, err
+	}
+	return m, r, nil
+}
+
+// rollbacks tells whether a reader of a log has seen bytes that a crash took back.
+// Each entry is where the log ended when an epoch began from a checkpoint that
+// was not the last moment of the one before.
+type rollbacks []*checkpoint.Rollback
+
+const maxRollbacks = 32
+
+func (r rollbacks) add(epoch, end uint64) rollbacks {
+	r = append(slices.Clip(r), &checkpoint.Rollback{Epoch: epoch, Offset: end})
+	if len(r) > maxRollbacks {
+		// Merging the two oldest can only send a reader back when it need not go.
+		r = append(rollbacks{{Epoch: r[1].Epoch, Offset: r[0].Offset}}, r[2:]...)
+	}
+	return r
+}
+
+// undid reports whether any of what a generation had sent before an offset is gone.
+func (r rollbacks) undid(generation, offset uint64) bool {
+	i := slices.IndexFunc(r, func(at *checkpoint.Rollback) bool { return at.Epoch > generation })
+	return generation != 0 && i >= 0 && offset > r[i].Offset
+}
