@@ -2,6 +2,8 @@ package kernel
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"math"
 	"slices"
 	"sync/atomic"
@@ -47,16 +49,19 @@ func (h *Host) Warm(ctx context.Context) error {
 			commands = append(commands, pkg.Commands...)
 		}
 	}
+	var failures error
 	for _, command := range commands {
 		_, executable, err := blob.Read(ctx, h.image, command.Blob().Hash())
 		if err == nil && isWasm(executable) {
 			err = h.programs.compile(ctx, command.Blob().Hash(), executable, true)
 		}
-		if err != nil {
-			return err
+		if ctx.Err() != nil {
+			return ctx.Err()
+		} else if err != nil {
+			failures = errors.Join(failures, fmt.Errorf("%s: %w", command.Path(), err))
 		}
 	}
-	return nil
+	return failures
 }
 
 // afford checks more memory against the VM's limit and the host's budget.

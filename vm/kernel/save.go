@@ -9,10 +9,12 @@ import (
 	"dormouse/vm/fs"
 	"dormouse/vm/image"
 	"dormouse/vm/linux"
+	"dormouse/vm/wasm"
 )
 
-// abiVersion is that of docs/abi.md. It covers the layout of saved stacks too.
-const abiVersion = 1
+// abiVersion is that of docs/abi.md. The rewriter holds it, since it fixes the
+// meaning of saved stacks too.
+const abiVersion = wasm.Version
 
 // A Capture is the VM at one moment.
 //
