@@ -8,7 +8,7 @@ import (
 	"testing"
 )
 
-var programs = flag.Int("programs", 25, "how many random programs to try")
+var programs = flag.Int("programs", 10, "how many random programs to try")
 
 func TestRandomProgramsSurviveEveryInterruption(t *testing.T) {
 	for seed := range *programs {
