@@ -71,7 +71,7 @@ func (t *Transport) connect(ctx context.Context, _, target string) (net.Conn, er
 	addresses, err := t.resolve(ctx, "ip", host)
 	if err != nil {
 		// The resolver's own error names the server's DNS servers.
-		return nil, fmt.Errorf("could not resolve host %s", host)
+		return nil, network.Unreachable("could not resolve host " + host)
 	}
 	var permitted []string
 	for _, address := range addresses {
@@ -80,7 +80,9 @@ func (t *Transport) connect(ctx context.Context, _, target string) (net.Conn, er
 			permitted = append(permitted, each)
 		}
 	}
-	err = network.Refusal(fmt.Sprintf("%s is a private address: the server's operator can allow it with `dormouse serve --allow-private %s`", host, target))
+	if len(permitted) == 0 {
+		return nil, network.Refusal(fmt.Sprintf("%s is a private address: the server's operator can allow it with `dormouse serve --allow-private %s`", host, target))
+	}
 	for i, address := range permitted {
 		timeout := addressTimeout
 		if i == len(permitted)-1 {
@@ -94,7 +96,7 @@ func (t *Transport) connect(ctx context.Context, _, target string) (net.Conn, er
 			return conn, nil
 		}
 	}
-	return nil, err
+	return nil, network.Unreachable("could not connect to " + hideAddresses(err, target).Error())
 }
 
 // RoundTrip sends one request.

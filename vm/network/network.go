@@ -41,3 +41,8 @@ type Transport interface {
 type Refusal string
 
 func (r Refusal) Error() string { return string(r) }
+
+// Unreachable is the error for a request that found nobody to send it to.
+type Unreachable string
+
+func (u Unreachable) Error() string { return string(u) }

@@ -9,5 +9,14 @@ process.env.PI_SKIP_VERSION_CHECK ??= "1";
 process.env.PI_TELEMETRY ??= "0";
 process.emitWarning = () => {};
 
+// The providers' libraries report any failed fetch as "Connection error", and try again. As a 403, a
+// refusal is shown at once with its own text, which says how to allow the host.
+const { fetch } = globalThis;
+globalThis.fetch = (input, init) =>
+  fetch(input, init).catch((error) => {
+    if (error?.cause?.code !== "EACCES") throw error;
+    return new Response(error.cause.message, { status: 403, statusText: "Forbidden" });
+  });
+
 const args = process.argv.slice(2);
 void main(args, { extensionFactories: asksForMock(args) ? [mockProvider] : [] });

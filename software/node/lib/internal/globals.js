@@ -13,6 +13,8 @@ function from(names, load) {
 
 Object.assign(globalThis, require("node:timers"), {
   global: globalThis,
+  /** @type {typeof import("./fetch").fetch} */
+  fetch: (input, init) => require("./fetch").fetch(input, init),
   /** @param {() => void} job */
   queueMicrotask(job) {
     checkFunction(job, "callback");
@@ -31,7 +33,7 @@ from("URL URLSearchParams", () => require("./whatwg-url"));
 from("TextEncoder TextDecoder", () => require("./text-encoding"));
 from("Event EventTarget AbortController AbortSignal DOMException", () => require("./abort"));
 from("structuredClone", () => require("./structured-clone"));
-from("fetch Headers Request Response", () => require("./fetch"));
+from("Headers Request Response", () => require("./fetch"));
 from(
   "ReadableStream ReadableStreamDefaultReader ReadableStreamDefaultController WritableStream TransformStream " +
     "ByteLengthQueuingStrategy CountQueuingStrategy TextEncoderStream TextDecoderStream",
