@@ -21,6 +21,7 @@ import (
 	"dormouse/vm/engine"
 	"dormouse/vm/image"
 	"dormouse/vm/kernel"
+	"dormouse/vm/network"
 )
 
 // HostConfig describes what a node or a tab gives its VMs.
@@ -31,17 +32,20 @@ type HostConfig struct {
 	CPUs int
 	// MemoryBudget is the most that all VMs may hold. Zero means no limit.
 	MemoryBudget int64
+	// Network carries the HTTP requests that a VM's allow-list lets out. With nil, none goes out.
+	Network network.Transport
 }
 
 // A Host makes machines. It is safe for concurrent use.
 type Host struct {
 	kernels *kernel.Host
 	image   *image.Image
+	network network.Transport
 }
 
 // NewHost returns a host.
 func NewHost(c HostConfig) *Host {
-	return &Host{kernel.NewHost(c.Engine, c.Image, cmp.Or(c.CPUs, runtime.NumCPU()), cmp.Or(c.MemoryBudget, math.MaxInt64)), c.Image}
+	return &Host{kernel.NewHost(c.Engine, c.Image, cmp.Or(c.CPUs, runtime.NumCPU()), cmp.Or(c.MemoryBudget, math.MaxInt64)), c.Image, c.Network}
 }
 
 // Warm compiles the image's programs, Bash first.

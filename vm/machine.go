@@ -34,6 +34,8 @@ type Config struct {
 	Epoch uint64
 	// Limits may leave fields zero, for the defaults.
 	Limits *api.Limits
+	// AllowedHosts are where it may send HTTP requests, as network.ParseHost spells them.
+	AllowedHosts []string
 	// Store is nil for a VM that lives in memory alone.
 	Store Store
 	// Blobs is where a root is read from. It defaults to Store.
@@ -73,6 +75,7 @@ func (h *Host) newMachine(config Config) (*Machine, kernel.Config) {
 	}
 	m.turn = make(chan struct{}, 1)
 	kc := kernel.Config{Hostname: config.Name, Limits: withDefaults(config.Limits), Blobs: config.Blobs, Changed: func() {}}
+	kc.Network, kc.AllowedHosts = h.network, config.AllowedHosts
 	if config.Store != nil {
 		kc.Changed, kc.Commit = m.scheduleCommit, m.commitSoon
 	}
@@ -233,6 +236,11 @@ func timeOf(ns int64) time.Time {
 // SetLimits replaces the machine's limits.
 func (m *Machine) SetLimits(limits *api.Limits) {
 	m.k.Inspect(func() { m.k.SetLimits(withDefaults(limits)) })
+}
+
+// SetAllowedHosts replaces the machine's allow-list.
+func (m *Machine) SetAllowedHosts(hosts []string) {
+	m.k.Inspect(func() { m.k.SetAllowedHosts(hosts) })
 }
 
 // Close ends the machine without committing, and returns once its memory is free.

@@ -1070,6 +1070,7 @@ type File struct {
 	//	*File_Terminal
 	//	*File_TerminalMaster
 	//	*File_Text
+	//	*File_Exchange
 	Object        isFile_Object `protobuf_oneof:"object"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -1190,6 +1191,15 @@ func (x *File) GetText() []byte {
 	return nil
 }
 
+func (x *File) GetExchange() *Exchange {
+	if x != nil {
+		if x, ok := x.Object.(*File_Exchange); ok {
+			return x.Exchange
+		}
+	}
+	return nil
+}
+
 type isFile_Object interface {
 	isFile_Object()
 }
@@ -1211,6 +1221,10 @@ type File_Text struct {
 	Text []byte `protobuf:"bytes,10,opt,name=text,proto3,oneof"`
 }
 
+type File_Exchange struct {
+	Exchange *Exchange `protobuf:"bytes,11,opt,name=exchange,proto3,oneof"`
+}
+
 func (*File_Pipe) isFile_Object() {}
 
 func (*File_Terminal) isFile_Object() {}
@@ -1218,6 +1232,71 @@ func (*File_Terminal) isFile_Object() {}
 func (*File_TerminalMaster) isFile_Object() {}
 
 func (*File_Text) isFile_Object() {}
+
+func (*File_Exchange) isFile_Object() {}
+
+// An HTTP request that is over. One that was in flight is saved as reset.
+type Exchange struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// What the guest has still to read.
+	Response *Log `protobuf:"bytes,1,opt,name=response,proto3" json:"response,omitempty"`
+	// The error that follows it, if any, and that error's text.
+	Errno         uint32 `protobuf:"varint,2,opt,name=errno,proto3" json:"errno,omitempty"`
+	Cause         []byte `protobuf:"bytes,3,opt,name=cause,proto3" json:"cause,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Exchange) Reset() {
+	*x = Exchange{}
+	mi := &file_dormouse_checkpoint_v1_kernel_proto_msgTypes[12]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Exchange) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Exchange) ProtoMessage() {}
+
+func (x *Exchange) ProtoReflect() protoreflect.Message {
+	mi := &file_dormouse_checkpoint_v1_kernel_proto_msgTypes[12]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Exchange.ProtoReflect.Descriptor instead.
+func (*Exchange) Descriptor() ([]byte, []int) {
+	return file_dormouse_checkpoint_v1_kernel_proto_rawDescGZIP(), []int{12}
+}
+
+func (x *Exchange) GetResponse() *Log {
+	if x != nil {
+		return x.Response
+	}
+	return nil
+}
+
+func (x *Exchange) GetErrno() uint32 {
+	if x != nil {
+		return x.Errno
+	}
+	return 0
+}
+
+func (x *Exchange) GetCause() []byte {
+	if x != nil {
+		return x.Cause
+	}
+	return nil
+}
 
 // A run of bytes, addressed by offset.
 type Log struct {
@@ -1234,7 +1313,7 @@ type Log struct {
 
 func (x *Log) Reset() {
 	*x = Log{}
-	mi := &file_dormouse_checkpoint_v1_kernel_proto_msgTypes[12]
+	mi := &file_dormouse_checkpoint_v1_kernel_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1246,7 +1325,7 @@ func (x *Log) String() string {
 func (*Log) ProtoMessage() {}
 
 func (x *Log) ProtoReflect() protoreflect.Message {
-	mi := &file_dormouse_checkpoint_v1_kernel_proto_msgTypes[12]
+	mi := &file_dormouse_checkpoint_v1_kernel_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1259,7 +1338,7 @@ func (x *Log) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Log.ProtoReflect.Descriptor instead.
 func (*Log) Descriptor() ([]byte, []int) {
-	return file_dormouse_checkpoint_v1_kernel_proto_rawDescGZIP(), []int{12}
+	return file_dormouse_checkpoint_v1_kernel_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *Log) GetStart() uint64 {
@@ -1308,7 +1387,7 @@ type Pipe struct {
 
 func (x *Pipe) Reset() {
 	*x = Pipe{}
-	mi := &file_dormouse_checkpoint_v1_kernel_proto_msgTypes[13]
+	mi := &file_dormouse_checkpoint_v1_kernel_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1320,7 +1399,7 @@ func (x *Pipe) String() string {
 func (*Pipe) ProtoMessage() {}
 
 func (x *Pipe) ProtoReflect() protoreflect.Message {
-	mi := &file_dormouse_checkpoint_v1_kernel_proto_msgTypes[13]
+	mi := &file_dormouse_checkpoint_v1_kernel_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1333,7 +1412,7 @@ func (x *Pipe) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Pipe.ProtoReflect.Descriptor instead.
 func (*Pipe) Descriptor() ([]byte, []int) {
-	return file_dormouse_checkpoint_v1_kernel_proto_rawDescGZIP(), []int{13}
+	return file_dormouse_checkpoint_v1_kernel_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *Pipe) GetContents() *Log {
@@ -1413,7 +1492,7 @@ type Terminal struct {
 
 func (x *Terminal) Reset() {
 	*x = Terminal{}
-	mi := &file_dormouse_checkpoint_v1_kernel_proto_msgTypes[14]
+	mi := &file_dormouse_checkpoint_v1_kernel_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1425,7 +1504,7 @@ func (x *Terminal) String() string {
 func (*Terminal) ProtoMessage() {}
 
 func (x *Terminal) ProtoReflect() protoreflect.Message {
-	mi := &file_dormouse_checkpoint_v1_kernel_proto_msgTypes[14]
+	mi := &file_dormouse_checkpoint_v1_kernel_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1438,7 +1517,7 @@ func (x *Terminal) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Terminal.ProtoReflect.Descriptor instead.
 func (*Terminal) Descriptor() ([]byte, []int) {
-	return file_dormouse_checkpoint_v1_kernel_proto_rawDescGZIP(), []int{14}
+	return file_dormouse_checkpoint_v1_kernel_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *Terminal) GetIndex() uint32 {
@@ -1535,7 +1614,7 @@ type Discipline struct {
 
 func (x *Discipline) Reset() {
 	*x = Discipline{}
-	mi := &file_dormouse_checkpoint_v1_kernel_proto_msgTypes[15]
+	mi := &file_dormouse_checkpoint_v1_kernel_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1547,7 +1626,7 @@ func (x *Discipline) String() string {
 func (*Discipline) ProtoMessage() {}
 
 func (x *Discipline) ProtoReflect() protoreflect.Message {
-	mi := &file_dormouse_checkpoint_v1_kernel_proto_msgTypes[15]
+	mi := &file_dormouse_checkpoint_v1_kernel_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1560,7 +1639,7 @@ func (x *Discipline) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Discipline.ProtoReflect.Descriptor instead.
 func (*Discipline) Descriptor() ([]byte, []int) {
-	return file_dormouse_checkpoint_v1_kernel_proto_rawDescGZIP(), []int{15}
+	return file_dormouse_checkpoint_v1_kernel_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *Discipline) GetSettings() []byte {
@@ -1625,7 +1704,7 @@ type TerminalModes struct {
 
 func (x *TerminalModes) Reset() {
 	*x = TerminalModes{}
-	mi := &file_dormouse_checkpoint_v1_kernel_proto_msgTypes[16]
+	mi := &file_dormouse_checkpoint_v1_kernel_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1637,7 +1716,7 @@ func (x *TerminalModes) String() string {
 func (*TerminalModes) ProtoMessage() {}
 
 func (x *TerminalModes) ProtoReflect() protoreflect.Message {
-	mi := &file_dormouse_checkpoint_v1_kernel_proto_msgTypes[16]
+	mi := &file_dormouse_checkpoint_v1_kernel_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1650,7 +1729,7 @@ func (x *TerminalModes) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TerminalModes.ProtoReflect.Descriptor instead.
 func (*TerminalModes) Descriptor() ([]byte, []int) {
-	return file_dormouse_checkpoint_v1_kernel_proto_rawDescGZIP(), []int{16}
+	return file_dormouse_checkpoint_v1_kernel_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *TerminalModes) GetPrivateModes() map[uint32]bool {
@@ -1693,7 +1772,7 @@ type Job struct {
 
 func (x *Job) Reset() {
 	*x = Job{}
-	mi := &file_dormouse_checkpoint_v1_kernel_proto_msgTypes[17]
+	mi := &file_dormouse_checkpoint_v1_kernel_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1705,7 +1784,7 @@ func (x *Job) String() string {
 func (*Job) ProtoMessage() {}
 
 func (x *Job) ProtoReflect() protoreflect.Message {
-	mi := &file_dormouse_checkpoint_v1_kernel_proto_msgTypes[17]
+	mi := &file_dormouse_checkpoint_v1_kernel_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1718,7 +1797,7 @@ func (x *Job) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Job.ProtoReflect.Descriptor instead.
 func (*Job) Descriptor() ([]byte, []int) {
-	return file_dormouse_checkpoint_v1_kernel_proto_rawDescGZIP(), []int{17}
+	return file_dormouse_checkpoint_v1_kernel_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *Job) GetLeader() int32 {
@@ -1751,7 +1830,7 @@ type Lock struct {
 
 func (x *Lock) Reset() {
 	*x = Lock{}
-	mi := &file_dormouse_checkpoint_v1_kernel_proto_msgTypes[18]
+	mi := &file_dormouse_checkpoint_v1_kernel_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1763,7 +1842,7 @@ func (x *Lock) String() string {
 func (*Lock) ProtoMessage() {}
 
 func (x *Lock) ProtoReflect() protoreflect.Message {
-	mi := &file_dormouse_checkpoint_v1_kernel_proto_msgTypes[18]
+	mi := &file_dormouse_checkpoint_v1_kernel_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1776,7 +1855,7 @@ func (x *Lock) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Lock.ProtoReflect.Descriptor instead.
 func (*Lock) Descriptor() ([]byte, []int) {
-	return file_dormouse_checkpoint_v1_kernel_proto_rawDescGZIP(), []int{18}
+	return file_dormouse_checkpoint_v1_kernel_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *Lock) GetInode() uint32 {
@@ -1934,7 +2013,7 @@ const file_dormouse_checkpoint_v1_kernel_proto_rawDesc = "" +
 	"page_links\x18\x02 \x03(\rR\tpageLinks\"3\n" +
 	"\x05Stack\x12\x14\n" +
 	"\x05words\x18\x01 \x03(\x04R\x05words\x12\x14\n" +
-	"\x05floor\x18\x02 \x01(\rR\x05floor\"\x8f\x02\n" +
+	"\x05floor\x18\x02 \x01(\rR\x05floor\"\xcf\x02\n" +
 	"\x04File\x12\x14\n" +
 	"\x05inode\x18\x01 \x01(\rR\x05inode\x12\x14\n" +
 	"\x05flags\x18\x02 \x01(\rR\x05flags\x12\x16\n" +
@@ -1946,8 +2025,13 @@ const file_dormouse_checkpoint_v1_kernel_proto_rawDesc = "" +
 	"\bterminal\x18\b \x01(\rH\x00R\bterminal\x12)\n" +
 	"\x0fterminal_master\x18\t \x01(\rH\x00R\x0eterminalMaster\x12\x14\n" +
 	"\x04text\x18\n" +
-	" \x01(\fH\x00R\x04textB\b\n" +
-	"\x06object\"j\n" +
+	" \x01(\fH\x00R\x04text\x12>\n" +
+	"\bexchange\x18\v \x01(\v2 .dormouse.checkpoint.v1.ExchangeH\x00R\bexchangeB\b\n" +
+	"\x06object\"o\n" +
+	"\bExchange\x127\n" +
+	"\bresponse\x18\x01 \x01(\v2\x1b.dormouse.checkpoint.v1.LogR\bresponse\x12\x14\n" +
+	"\x05errno\x18\x02 \x01(\rR\x05errno\x12\x14\n" +
+	"\x05cause\x18\x03 \x01(\fR\x05cause\"j\n" +
 	"\x03Log\x12\x14\n" +
 	"\x05start\x18\x01 \x01(\x04R\x05start\x12\x1f\n" +
 	"\vchunk_links\x18\x02 \x03(\rR\n" +
@@ -2023,7 +2107,7 @@ func file_dormouse_checkpoint_v1_kernel_proto_rawDescGZIP() []byte {
 	return file_dormouse_checkpoint_v1_kernel_proto_rawDescData
 }
 
-var file_dormouse_checkpoint_v1_kernel_proto_msgTypes = make([]protoimpl.MessageInfo, 20)
+var file_dormouse_checkpoint_v1_kernel_proto_msgTypes = make([]protoimpl.MessageInfo, 21)
 var file_dormouse_checkpoint_v1_kernel_proto_goTypes = []any{
 	(*Kernel)(nil),        // 0: dormouse.checkpoint.v1.Kernel
 	(*InodeName)(nil),     // 1: dormouse.checkpoint.v1.InodeName
@@ -2037,24 +2121,25 @@ var file_dormouse_checkpoint_v1_kernel_proto_goTypes = []any{
 	(*Memory)(nil),        // 9: dormouse.checkpoint.v1.Memory
 	(*Stack)(nil),         // 10: dormouse.checkpoint.v1.Stack
 	(*File)(nil),          // 11: dormouse.checkpoint.v1.File
-	(*Log)(nil),           // 12: dormouse.checkpoint.v1.Log
-	(*Pipe)(nil),          // 13: dormouse.checkpoint.v1.Pipe
-	(*Terminal)(nil),      // 14: dormouse.checkpoint.v1.Terminal
-	(*Discipline)(nil),    // 15: dormouse.checkpoint.v1.Discipline
-	(*TerminalModes)(nil), // 16: dormouse.checkpoint.v1.TerminalModes
-	(*Job)(nil),           // 17: dormouse.checkpoint.v1.Job
-	(*Lock)(nil),          // 18: dormouse.checkpoint.v1.Lock
-	nil,                   // 19: dormouse.checkpoint.v1.TerminalModes.PrivateModesEntry
-	(*Filesystem)(nil),    // 20: dormouse.checkpoint.v1.Filesystem
+	(*Exchange)(nil),      // 12: dormouse.checkpoint.v1.Exchange
+	(*Log)(nil),           // 13: dormouse.checkpoint.v1.Log
+	(*Pipe)(nil),          // 14: dormouse.checkpoint.v1.Pipe
+	(*Terminal)(nil),      // 15: dormouse.checkpoint.v1.Terminal
+	(*Discipline)(nil),    // 16: dormouse.checkpoint.v1.Discipline
+	(*TerminalModes)(nil), // 17: dormouse.checkpoint.v1.TerminalModes
+	(*Job)(nil),           // 18: dormouse.checkpoint.v1.Job
+	(*Lock)(nil),          // 19: dormouse.checkpoint.v1.Lock
+	nil,                   // 20: dormouse.checkpoint.v1.TerminalModes.PrivateModesEntry
+	(*Filesystem)(nil),    // 21: dormouse.checkpoint.v1.Filesystem
 }
 var file_dormouse_checkpoint_v1_kernel_proto_depIdxs = []int32{
-	20, // 0: dormouse.checkpoint.v1.Kernel.filesystem:type_name -> dormouse.checkpoint.v1.Filesystem
+	21, // 0: dormouse.checkpoint.v1.Kernel.filesystem:type_name -> dormouse.checkpoint.v1.Filesystem
 	2,  // 1: dormouse.checkpoint.v1.Kernel.processes:type_name -> dormouse.checkpoint.v1.Process
 	11, // 2: dormouse.checkpoint.v1.Kernel.files:type_name -> dormouse.checkpoint.v1.File
-	13, // 3: dormouse.checkpoint.v1.Kernel.pipes:type_name -> dormouse.checkpoint.v1.Pipe
-	14, // 4: dormouse.checkpoint.v1.Kernel.terminals:type_name -> dormouse.checkpoint.v1.Terminal
-	17, // 5: dormouse.checkpoint.v1.Kernel.jobs:type_name -> dormouse.checkpoint.v1.Job
-	18, // 6: dormouse.checkpoint.v1.Kernel.locks:type_name -> dormouse.checkpoint.v1.Lock
+	14, // 3: dormouse.checkpoint.v1.Kernel.pipes:type_name -> dormouse.checkpoint.v1.Pipe
+	15, // 4: dormouse.checkpoint.v1.Kernel.terminals:type_name -> dormouse.checkpoint.v1.Terminal
+	18, // 5: dormouse.checkpoint.v1.Kernel.jobs:type_name -> dormouse.checkpoint.v1.Job
+	19, // 6: dormouse.checkpoint.v1.Kernel.locks:type_name -> dormouse.checkpoint.v1.Lock
 	1,  // 7: dormouse.checkpoint.v1.Kernel.inodes:type_name -> dormouse.checkpoint.v1.InodeName
 	3,  // 8: dormouse.checkpoint.v1.Process.descriptors:type_name -> dormouse.checkpoint.v1.Descriptor
 	4,  // 9: dormouse.checkpoint.v1.Process.signals:type_name -> dormouse.checkpoint.v1.Signals
@@ -2064,17 +2149,19 @@ var file_dormouse_checkpoint_v1_kernel_proto_depIdxs = []int32{
 	5,  // 13: dormouse.checkpoint.v1.Signals.actions:type_name -> dormouse.checkpoint.v1.SignalAction
 	6,  // 14: dormouse.checkpoint.v1.Signals.pending:type_name -> dormouse.checkpoint.v1.PendingSignal
 	10, // 15: dormouse.checkpoint.v1.Memory.stack:type_name -> dormouse.checkpoint.v1.Stack
-	12, // 16: dormouse.checkpoint.v1.Pipe.contents:type_name -> dormouse.checkpoint.v1.Log
-	15, // 17: dormouse.checkpoint.v1.Terminal.discipline:type_name -> dormouse.checkpoint.v1.Discipline
-	12, // 18: dormouse.checkpoint.v1.Terminal.output:type_name -> dormouse.checkpoint.v1.Log
-	12, // 19: dormouse.checkpoint.v1.Terminal.typed:type_name -> dormouse.checkpoint.v1.Log
-	16, // 20: dormouse.checkpoint.v1.Terminal.modes:type_name -> dormouse.checkpoint.v1.TerminalModes
-	19, // 21: dormouse.checkpoint.v1.TerminalModes.private_modes:type_name -> dormouse.checkpoint.v1.TerminalModes.PrivateModesEntry
-	22, // [22:22] is the sub-list for method output_type
-	22, // [22:22] is the sub-list for method input_type
-	22, // [22:22] is the sub-list for extension type_name
-	22, // [22:22] is the sub-list for extension extendee
-	0,  // [0:22] is the sub-list for field type_name
+	12, // 16: dormouse.checkpoint.v1.File.exchange:type_name -> dormouse.checkpoint.v1.Exchange
+	13, // 17: dormouse.checkpoint.v1.Exchange.response:type_name -> dormouse.checkpoint.v1.Log
+	13, // 18: dormouse.checkpoint.v1.Pipe.contents:type_name -> dormouse.checkpoint.v1.Log
+	16, // 19: dormouse.checkpoint.v1.Terminal.discipline:type_name -> dormouse.checkpoint.v1.Discipline
+	13, // 20: dormouse.checkpoint.v1.Terminal.output:type_name -> dormouse.checkpoint.v1.Log
+	13, // 21: dormouse.checkpoint.v1.Terminal.typed:type_name -> dormouse.checkpoint.v1.Log
+	17, // 22: dormouse.checkpoint.v1.Terminal.modes:type_name -> dormouse.checkpoint.v1.TerminalModes
+	20, // 23: dormouse.checkpoint.v1.TerminalModes.private_modes:type_name -> dormouse.checkpoint.v1.TerminalModes.PrivateModesEntry
+	24, // [24:24] is the sub-list for method output_type
+	24, // [24:24] is the sub-list for method input_type
+	24, // [24:24] is the sub-list for extension type_name
+	24, // [24:24] is the sub-list for extension extendee
+	0,  // [0:24] is the sub-list for field type_name
 }
 
 func init() { file_dormouse_checkpoint_v1_kernel_proto_init() }
@@ -2090,15 +2177,16 @@ func file_dormouse_checkpoint_v1_kernel_proto_init() {
 		(*File_Terminal)(nil),
 		(*File_TerminalMaster)(nil),
 		(*File_Text)(nil),
+		(*File_Exchange)(nil),
 	}
-	file_dormouse_checkpoint_v1_kernel_proto_msgTypes[17].OneofWrappers = []any{}
+	file_dormouse_checkpoint_v1_kernel_proto_msgTypes[18].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_dormouse_checkpoint_v1_kernel_proto_rawDesc), len(file_dormouse_checkpoint_v1_kernel_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   20,
+			NumMessages:   21,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -31,6 +31,7 @@ import (
 	"dormouse/vm/blob"
 	"dormouse/vm/fs"
 	"dormouse/vm/image"
+	"dormouse/vm/network"
 )
 
 // The VM's one user.
@@ -57,6 +58,9 @@ type Config struct {
 	// Commit asks, under the lock, for a capture and a commit at once. It is nil
 	// if the VM lives in memory alone.
 	Commit func()
+	// Network carries requests to AllowedHosts. It may be nil.
+	Network      network.Transport
+	AllowedHosts []string
 }
 
 // A Kernel is one VM.
@@ -98,6 +102,7 @@ type Kernel struct {
 	locks         map[*fs.Inode][]fileLock
 	lockCount     int
 	unlocked      Queue
+	exchanges     map[*exchange]bool           // those in flight
 	foreign       map[blob.Hash]*image.Package // from other images, for restored processes
 
 	durability
@@ -113,6 +118,7 @@ func newKernel(host *Host, config Config, notBefore int64) *Kernel {
 		lastPID:    initPID,
 		terminals:  map[uint32]*Terminal{},
 		locks:      map[*fs.Inode][]fileLock{},
+		exchanges:  map[*exchange]bool{},
 		foreign:    map[blob.Hash]*image.Package{},
 	}
 	k.ctx, k.cancel = context.WithCancelCause(context.Background())
@@ -153,10 +159,10 @@ func (k *Kernel) Usage() *api.Usage {
 }
 
 // Activity returns since when no process has run, and when one next will if
-// nothing disturbs it. While one is running the first is zero and the second is
-// now; if none ever will, the second is zero.
+// nothing disturbs it. While one is running, or a request is in flight, the first
+// is zero and the second is now; if none ever will, the second is zero.
 func (k *Kernel) Activity() (idleSince, wakeAt int64) {
-	if k.awake > 0 {
+	if k.awake > 0 || len(k.exchanges) > 0 {
 		return 0, k.Now()
 	}
 	for _, p := range k.processes {

@@ -86,6 +86,8 @@ func procJump(to *fs.Inode) procEntry {
 	switch {
 	case target == "" && to.Type() == linux.S_IFIFO:
 		target = fmt.Sprintf("pipe:[%d]", to.Number)
+	case target == "" && to.Type() == linux.S_IFSOCK:
+		target = fmt.Sprintf("socket:[%d]", to.Number)
 	case target == "":
 		target = fmt.Sprintf("/#%d (deleted)", to.Number)
 	case to.Names == 0:

@@ -297,6 +297,8 @@ func (r *Restored) reopen(saved *checkpoint.File) *File {
 		if t := r.Terminal(object.TerminalMaster); t != nil && !t.hosted {
 			return r.newFile(r.dev.Lookup("ptmx"), master{Terminal: t}, flags)
 		}
+	case *checkpoint.File_Exchange:
+		return r.exchange(object.Exchange, flags)
 	case *checkpoint.File_Text:
 		r.adjust(int64(len(object.Text)))
 		return r.newFile(r.inode(saved.Inode, linux.S_IFREG), &text{contents: object.Text}, flags)

@@ -124,6 +124,9 @@ func init() {
 		452: {"fchmodat2", sysFchmodat2, ""},
 		500: {"start", sysStart, "Our own: see [the guest ABI](abi.md)."},
 		501: {"sigtake", sysSigtake, "Our own: see [the guest ABI](abi.md)."},
+		502: {"http_open", sysHTTPOpen, "Our own: see [the guest ABI](abi.md)."},
+		503: {"http_end", sysHTTPEnd, "Our own: see [the guest ABI](abi.md)."},
+		504: {"http_error", sysHTTPError, "Our own: see [the guest ABI](abi.md)."},
 	}
 }
 

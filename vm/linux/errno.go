@@ -53,6 +53,7 @@ const (
 	EOPNOTSUPP   Errno = 95
 	EAFNOSUPPORT Errno = 97
 	ECONNRESET   Errno = 104
+	ECONNREFUSED Errno = 111
 )
 
 var errnoText = [...]string{
@@ -99,6 +100,7 @@ var errnoText = [...]string{
 	EOPNOTSUPP:   "Operation not supported",
 	EAFNOSUPPORT: "Address family not supported by protocol",
 	ECONNRESET:   "Connection reset by peer",
+	ECONNREFUSED: "Connection refused",
 }
 
 func (e Errno) Error() string {

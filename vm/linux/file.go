@@ -2,14 +2,15 @@ package linux
 
 // File types and permission bits.
 const (
-	S_IFMT  = 0o170000
-	S_IFLNK = 0o120000
-	S_IFREG = 0o100000
-	S_IFBLK = 0o060000
-	S_IFDIR = 0o040000
-	S_IFCHR = 0o020000
-	S_IFIFO = 0o010000
-	S_IPERM = 0o007777
+	S_IFMT   = 0o170000
+	S_IFSOCK = 0o140000
+	S_IFLNK  = 0o120000
+	S_IFREG  = 0o100000
+	S_IFBLK  = 0o060000
+	S_IFDIR  = 0o040000
+	S_IFCHR  = 0o020000
+	S_IFIFO  = 0o010000
+	S_IPERM  = 0o007777
 )
 
 // Kinds of access, as in access(2).
