@@ -160,7 +160,9 @@ type Reply struct {
 	// A gRPC status code. Zero is success.
 	Code uint32 `protobuf:"varint,2,opt,name=code,proto3" json:"code,omitempty"`
 	// What went wrong.
-	Message       string `protobuf:"bytes,3,opt,name=message,proto3" json:"message,omitempty"`
+	Message string `protobuf:"bytes,3,opt,name=message,proto3" json:"message,omitempty"`
+	// Whatever the code says, only the client can try again.
+	Final         bool `protobuf:"varint,4,opt,name=final,proto3" json:"final,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -214,6 +216,13 @@ func (x *Reply) GetMessage() string {
 		return x.Message
 	}
 	return ""
+}
+
+func (x *Reply) GetFinal() bool {
+	if x != nil {
+		return x.Final
+	}
+	return false
 }
 
 // Asks a VM to commit now. Answered by the same message.
@@ -409,11 +418,12 @@ const file_dormouse_node_v1_node_proto_rawDesc = "" +
 	"\arequest\x18\x01 \x01(\v2\x14.google.protobuf.AnyR\arequest\"\b\n" +
 	"\x06Cancel\"\x1f\n" +
 	"\bActivate\x12\x13\n" +
-	"\x05vm_id\x18\x01 \x01(\tR\x04vmId\"g\n" +
+	"\x05vm_id\x18\x01 \x01(\tR\x04vmId\"}\n" +
 	"\x05Reply\x120\n" +
 	"\bresponse\x18\x01 \x01(\v2\x14.google.protobuf.AnyR\bresponse\x12\x12\n" +
 	"\x04code\x18\x02 \x01(\rR\x04code\x12\x18\n" +
-	"\amessage\x18\x03 \x01(\tR\amessage\"\f\n" +
+	"\amessage\x18\x03 \x01(\tR\amessage\x12\x14\n" +
+	"\x05final\x18\x04 \x01(\bR\x05final\"\f\n" +
 	"\n" +
 	"Checkpoint\"\x1e\n" +
 	"\aStirred\x12\x13\n" +
