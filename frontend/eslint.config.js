@@ -4,7 +4,7 @@ import { defineConfig, globalIgnores } from "eslint/config";
 import ts from "typescript-eslint";
 
 export default defineConfig(
-  globalIgnores(["dist", "src/gen", "test-results"]),
+  globalIgnores(["dist", "src/gen", "src/tab/kernel", "test-results"]),
   js.configs.recommended,
   ts.configs.recommended,
   {

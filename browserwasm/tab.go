@@ -1,0 +1,194 @@
+//go:build js
+
+package main
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"io"
+	"slices"
+
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/types/known/timestamppb"
+
+	"dormouse/proto/api"
+	"dormouse/vm"
+	"dormouse/vm/blob"
+	"dormouse/vm/network"
+	"dormouse/vm/session"
+	"dormouse/vm/status"
+)
+
+const (
+	defaultName = "tab"
+	// maxImport bounds an imported file, which stays in memory.
+	maxImport = 1 << 30
+	// maxFileBytes is lower than a server's, since a tab's files are all in the kernel's own memory.
+	maxFileBytes = 1 << 30
+)
+
+// A tab holds VMs by ID. There is one thread and no preemption, so it needs no lock.
+type tab struct {
+	host     *vm.Host
+	machines map[string]*machine
+}
+
+type machine struct {
+	*vm.Machine
+	record *api.VM
+}
+
+// addressed is a request that names a VM.
+type addressed interface{ GetVm() string }
+
+func (t *tab) find(request addressed) (*machine, error) {
+	if m := t.machines[request.GetVm()]; m != nil {
+		return m, nil
+	}
+	return nil, status.Errorf(status.NotFound, "this tab has no VM %q", request.GetVm())
+}
+
+// A caller reaches the VM that a request named, for as long as there is one.
+type caller struct {
+	tab *tab
+	vm  addressed
+}
+
+func (t *tab) caller(request addressed) session.Caller { return caller{t, request} }
+
+func (c caller) Call(ctx context.Context, request proto.Message) (proto.Message, error) {
+	m, err := c.tab.find(c.vm)
+	if err != nil {
+		return nil, err
+	}
+	response, err := m.Call(ctx, request)
+	switch {
+	case !errors.Is(err, vm.ErrStopped):
+		return response, err
+	case m.Err() != nil:
+		return nil, status.Errorf(status.DataLoss, "the VM has crashed, and a tab keeps no checkpoint: %v", m.Err())
+	default:
+		return nil, status.Errorf(status.NotFound, "the VM has been deleted")
+	}
+}
+
+// limits are the default ones, lowered by a request's.
+func limits(own *api.Limits) *api.Limits {
+	all := vm.DefaultLimits()
+	all.FileBytes = maxFileBytes
+	fields := all.ProtoReflect()
+	for field, value := range own.ProtoReflect().Range {
+		if value.Int() > 0 && value.Int() < fields.Get(field).Int() {
+			fields.Set(field, value)
+		}
+	}
+	return all
+}
+
+func (t *tab) add(name string, own *api.Limits, start func(vm.Config) (*vm.Machine, error)) (*machine, error) {
+	config := vm.Config{ID: rand.Text(), Name: cmp.Or(name, defaultName), Epoch: 1, Limits: limits(own)}
+	started, err := start(config)
+	if err != nil {
+		return nil, err
+	}
+	m := &machine{started, &api.VM{Id: config.ID, Name: config.Name, State: api.VMState_VM_STATE_AWAKE, CreateTime: timestamppb.Now()}}
+	t.machines[config.ID] = m
+	return m, nil
+}
+
+func (m *machine) describe() *api.VM {
+	now := m.Status()
+	record := proto.CloneOf(m.record)
+	record.Limits, record.Usage = now.Limits, now.Usage
+	return record
+}
+
+func (m *machine) allow(hosts []string) {
+	slices.Sort(hosts)
+	m.record.AllowedHosts = slices.Compact(hosts)
+}
+
+func parseHosts(entries []string) (hosts []string, err error) {
+	for _, entry := range entries {
+		host, err := network.ParseHost(entry)
+		if err != nil {
+			return nil, status.Errorf(status.InvalidArgument, "%v", err)
+		}
+		hosts = append(hosts, host)
+	}
+	return hosts, nil
+}
+
+func (t *tab) create(_ context.Context, request *api.CreateVMRequest) (*api.VM, error) {
+	hosts, err := parseHosts(request.GetAllowedHosts())
+	if err != nil {
+		return nil, err
+	}
+	m, err := t.add(request.GetName(), request.GetLimits(), t.host.Boot)
+	if err != nil {
+		return nil, err
+	}
+	m.allow(hosts)
+	return m.describe(), nil
+}
+
+// load makes a VM from an export.
+func (t *tab) load(ctx context.Context, name string, file io.Reader) (*api.VM, error) {
+	blobs, size := new(blob.Memory), 0
+	root, err := blob.Import(ctx, file, func(b blob.Blob) error {
+		if size += len(b.Data); size > maxImport {
+			return status.Errorf(status.ResourceExhausted, "a tab can open an export of at most %d MiB", maxImport>>20)
+		}
+		return blobs.Put(b)
+	})
+	if errors.Is(err, blob.ErrFormat) {
+		return nil, status.Errorf(status.InvalidArgument, "%v", err)
+	} else if err != nil {
+		return nil, err
+	}
+	m, err := t.add(name, nil, func(config vm.Config) (*vm.Machine, error) {
+		if _, err := t.host.Verify(ctx, blobs, root, config.Limits); err != nil {
+			return nil, err
+		}
+		config.Blobs = blobs
+		return t.host.Restore(ctx, config, root)
+	})
+	if err != nil {
+		return nil, err
+	}
+	return m.describe(), nil
+}
+
+func (t *tab) get(_ context.Context, request *api.GetVMRequest) (*api.VM, error) {
+	m, err := t.find(request)
+	if err != nil {
+		return nil, err
+	}
+	return m.describe(), nil
+}
+
+func (t *tab) update(_ context.Context, request *api.UpdateVMRequest) (*api.VM, error) {
+	m, notFound := t.find(request)
+	allow, badAllow := parseHosts(request.GetAllowHosts())
+	deny, badDeny := parseHosts(request.GetDenyHosts())
+	if err := cmp.Or(notFound, badAllow, badDeny); err != nil {
+		return nil, err
+	}
+	m.allow(slices.DeleteFunc(append(allow, m.record.AllowedHosts...), func(host string) bool { return slices.Contains(deny, host) }))
+	if m.record.Name = cmp.Or(request.GetName(), m.record.Name); request.GetLimits() != nil {
+		m.SetLimits(limits(request.GetLimits()))
+	}
+	return m.describe(), nil
+}
+
+func (t *tab) delete(_ context.Context, request *api.DeleteVMRequest) (*api.DeleteVMResponse, error) {
+	m, err := t.find(request)
+	if err != nil {
+		return nil, err
+	}
+	delete(t.machines, m.record.Id)
+	m.Close()
+	return &api.DeleteVMResponse{}, nil
+}
