@@ -109,10 +109,7 @@ func (p *Process) fork(vfork bool) (*Process, error) {
 	if vfork {
 		size = 0
 	}
-	if uint64(len(p.k.processes)) >= p.limits[linux.RLIMIT_NPROC].Soft {
-		return nil, linux.EAGAIN
-	}
-	if err := p.k.admit(size); err != nil {
+	if err := p.admitChild(size); err != nil {
 		return nil, err
 	}
 	if p.onStack {
@@ -129,18 +126,7 @@ func (p *Process) fork(vfork bool) (*Process, error) {
 		return nil, errAgain
 	}
 
-	child := p.k.allocate()
-	child.parent, child.group, child.session, child.terminal = p, p.group, p.session, p.terminal
-	child.inheritance, child.signals = p.inheritance, p.signals.inherited()
-	child.join(p.job)
-	child.chdir(p.cwd)
-	child.descriptors = slices.Clone(p.descriptors)
-	for _, d := range child.descriptors {
-		if d.file != nil {
-			d.file.references++
-		}
-	}
-	p.children = append(p.children, child)
+	child := p.beget(p.cwd, slices.Clone(p.descriptors))
 	if vfork {
 		stack := p.space.instance.Stack()
 		child.space, child.vforkParent, p.space, p.parked = p.space, p, nil, &stack
@@ -150,6 +136,30 @@ func (p *Process) fork(vfork bool) (*Process, error) {
 	child.answer(0)
 	child.start()
 	return child, nil
+}
+
+func (p *Process) admitChild(size int64) error {
+	if uint64(len(p.k.processes)) >= p.limits[linux.RLIMIT_NPROC].Soft {
+		return linux.EAGAIN
+	}
+	return p.k.admit(size)
+}
+
+// beget makes a child that has no memory yet, for which admitChild has made sure of room.
+func (p *Process) beget(cwd *fs.Inode, descriptors []descriptor) *Process {
+	child := p.k.allocate()
+	child.parent, child.group, child.session, child.terminal = p, p.group, p.session, p.terminal
+	child.inheritance, child.signals = p.inheritance, p.signals.inherited()
+	child.join(p.job)
+	child.chdir(cwd)
+	child.descriptors = descriptors
+	for _, d := range child.descriptors {
+		if d.file != nil {
+			d.file.references++
+		}
+	}
+	p.children = append(p.children, child)
+	return child
 }
 
 func (p *Process) chdir(dir *fs.Inode) {

@@ -1,0 +1,115 @@
+package software_test
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"dormouse/vm/vmtest"
+)
+
+var guestCompiler = sync.OnceValues(exec.Command("go", "run", "./build", "-cc").Output)
+
+// build runs a compiler, with -o and a new path as its first arguments, and returns what it made.
+func build(t *testing.T, compiler []string, args ...string) []byte {
+	path := filepath.Join(t.TempDir(), "program")
+	messages, err := exec.CommandContext(t.Context(), compiler[0], append(append(compiler[1:], "-o", path), args...)...).CombinedOutput()
+	require.NoError(t, err, "%s", messages)
+	program, err := os.ReadFile(path)
+	require.NoError(t, err)
+	return program
+}
+
+func buildForGuest(t *testing.T, args ...string) []byte {
+	cc, err := guestCompiler()
+	require.NoError(t, err)
+	return build(t, []string{strings.TrimSpace(string(cc)), "-O2"}, args...)
+}
+
+func TestLibcAgreesWithPlainVersionsOfItself(t *testing.T) {
+	t.Parallel()
+	v := vmtest.New(t)
+	v.WriteFile("libc", 0o755, buildForGuest(t, "-fno-builtin", "testdata/libc.c"))
+	assert.Equal(t, "ok\n", v.Run("./libc"))
+}
+
+func TestCProgramDoesWhatItDoesOnLinux(t *testing.T) {
+	t.Parallel()
+	const script = "ulimit -c 0; ./posix 2>/dev/null" // a VM explains each crash there
+	dir := hostFolder(t)
+	require.NoError(t, os.WriteFile(filepath.Join(dir, "posix"), build(t, []string{"cc", "-O2"}, "testdata/posix.c"), 0o755))
+	want := onLinux(t, dir, script)
+	require.Equal(t, 9, want.Code)
+	program := buildForGuest(t, "testdata/posix.c")
+	requireSame(t, want, script, func(v *vmtest.VM) { v.WriteFile("posix", 0o755, program) })
+}
+
+func TestGoProgramForWASIRunsLikeAnyCommand(t *testing.T) {
+	t.Parallel()
+	v := vmtest.New(t)
+	v.WriteFile("/usr/local/bin/tool", 0o755, build(t, []string{"env", "GOOS=wasip1", "GOARCH=wasm", "go", "build"}, "./testdata/wasi"))
+
+	assert.Equal(t, "É\n588895\n", v.Run("echo é | tool upper; seq 100000 | tool upper | wc -c"))
+	assert.Equal(t, "hi true true\n", v.Run("GREETING=hi tool world"))
+	assert.Equal(t, "b ----------\nl L---------\ntmp d---------\ntext\n",
+		v.Run("mkdir -p d/tmp; cd d; ln -s b l; echo text >tmp/a; tool move tmp/a /tmp/a; tool move /tmp/a ../d/b; tool list .; cat l"))
+	assert.Equal(t, vmtest.Result{Stderr: "open missing: No such file or directory\n", Code: 3}, v.Try("tool move missing x"))
+
+	shell := v.Open()
+	shell.Type("tool ask\r")
+	shell.Expect("Name? ")
+	v.Restart()
+	shell.Type("Ada\r")
+	shell.Expect("Hello, Ada\r\n")
+	shell.Type("tool spin\r")
+	shell.Expect("spinning")
+	shell.Type("\x03")
+	shell.Expect("$ ")
+	shell.Type("echo status $?\r")
+	shell.Expect("status 130")
+}
+
+func TestRipgrepAndFd(t *testing.T) {
+	t.Parallel()
+	v := vmtest.New(t)
+	// Some names here also exist at the root, which WASI makes easy to confuse.
+	v.Run(`git init -q; mkdir -p src tmp; echo '*.log' >.gitignore; echo needle | tee src/é.txt a.log .hidden bin >/tmp/far
+		echo near >tmp/far; chmod +x bin; ln -s src link; echo packed needle | gzip >src/z.gz`)
+	for script, want := range map[string]string{
+		"rg needle --sort path":             "bin:needle\nsrc/é.txt:needle\n",
+		"rg -l -uu needle | sort":           ".hidden\na.log\nbin\nsrc/é.txt\n",
+		"cd src; rg -n needle . ../bin":     "./é.txt:1:needle\n../bin:1:needle\n",
+		"rg ne /tmp/far; rg ne tmp/far":     "needle\nnear\n",
+		"seq 20 | rg '^1[12]'":              "11\n12\n",
+		"rg absent; echo $?":                "1\n",
+		"rg -z packed":                      "src/z.gz:packed needle\n",
+		"fd | sort":                         "bin\nlink\nsrc/\nsrc/z.gz\nsrc/é.txt\ntmp/\ntmp/far\n",
+		"fd -t x; fd -t l; fd far /tmp":     "bin\nlink\n/tmp/far\n",
+		"cd src; fd -a -e txt":              "/workspace/src/é.txt\n",
+		"fd -e txt -x wc -c; fd far -X cat": "7 ./src/é.txt\nnear\n",
+		"fd far -x printf '[%s]' {} '' \\;": "[./tmp/far][]",
+		"fd far -x sh -c 'exit 3'; echo $?": "1\n",
+	} {
+		assert.Equal(t, vmtest.Result{Stdout: want}, v.Try(script), script)
+	}
+	shell := v.Open("rg", "near")
+	shell.Expect("\x1b[35mtmp/far") // in colour, on a terminal
+}
+
+func TestEveryPackageIsListedWithItsLicence(t *testing.T) {
+	t.Parallel()
+	recipes, err := filepath.Glob("recipes/*/recipe.sh")
+	require.NoError(t, err)
+	var want strings.Builder
+	for _, path := range recipes {
+		want.WriteString(filepath.Base(filepath.Dir(path)) + "\n")
+	}
+	assert.Equal(t, want.String(), vmtest.New(t).Run(`cd /opt/dormouse/pkgs; tail -n +2 catalogue/1/packages.txt |
+		while read -r name version _; do grep -qri 'copyright\|licen[cs]e' "$name/$version/share/licences" && echo "$name"; done`))
+}
