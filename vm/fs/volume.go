@@ -35,7 +35,7 @@ func (v *Volume) Anonymous(number uint64, mode uint32) *Inode {
 
 // Root returns a folder that is to be mounted at an absolute path.
 func (v *Volume) Root(path string) *Inode {
-	n := &Inode{name: "/"}
+	n := &Inode{name: "/", volume: v}
 	for name := range strings.SplitSeq(path[1:], "/") {
 		n = v.Child(n, name, linux.S_IFDIR|0o755)
 	}
