@@ -69,7 +69,7 @@ bench: build ## Measure against native, as ratios (ARGS name groups; ARGS=-list 
 	DORMOUSE_BIN=$(CURDIR)/bin/dormouse go run ./cmd/bench $(ARGS)
 
 conformance: guests ## Run the guest programs' own test suites in a VM
-	go run ./software/conformance $(ARGS)
+	cd software/conformance && go test -tags conformance -timeout 60m $(ARGS)
 
 generate: $(NODE_MODULES) ## Regenerate the Go code of the protos
 	cd proto && $(BUF) format --write && $(BUF) generate
