@@ -205,7 +205,7 @@ func (m *Machine) Status() (s Status) {
 			wakeAt = m.wakeAt
 		}
 		s = Status{Usage: m.usage(), Limits: m.k.Limits(), WakeAt: timeOf(m.withDeadlines(wakeAt))}
-		if idleSince != 0 && m.calls.Load() == 0 {
+		if idleSince != 0 && m.calls.Load() == 0 && len(m.transfers) == 0 { // a sleep would cut a transfer short
 			s.IdleSince = timeOf(max(idleSince, m.lastCall.Load()))
 		}
 	})
