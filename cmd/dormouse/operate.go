@@ -1,0 +1,115 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+	"github.com/spf13/cobra"
+
+	"dormouse/actors"
+	"dormouse/gateway/mcp"
+)
+
+func signInLink(base, token string) string {
+	return strings.TrimSuffix(base, "/") + "/#token=" + url.QueryEscape(token)
+}
+
+func (r *remote) link() *cobra.Command {
+	var store, base string
+	cmd := &cobra.Command{
+		Use:   "link",
+		Short: "Print the link that signs a browser in",
+		Example: `  dormouse link
+  dormouse link --store postgres://dormouse@db/dormouse --url https://vms.example.com`,
+		Args: takes(0, 0),
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			err := r.readFiles()
+			if err == nil && r.config.Token == "" && store != "" {
+				r.config.Token, err = actors.ReadToken(cmd.Context(), store)
+			}
+			if err != nil {
+				return err
+			}
+			server, token, err := r.config.Locate()
+			if err == nil {
+				_, err = fmt.Println(signInLink(cmp.Or(base, server.String()), token))
+			}
+			return err
+		},
+	}
+	cmd.Flags().StringVar(&store, "store", "", "read the token of the cluster at this postgres:// `URL`")
+	cmd.Flags().StringVar(&base, "url", "", "the `URL` that browsers use (default: the server's address)")
+	r.flags(cmd.Flags())
+	return cmd
+}
+
+func (r *remote) health() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "health",
+		Short:   "Succeed if the server is ready; no token is needed",
+		Example: "  dormouse health --addr 127.0.0.1:6420",
+		Args:    takes(0, 0),
+		RunE: func(*cobra.Command, []string) error {
+			if err := r.readFiles(); err != nil {
+				return err
+			}
+			server, err := r.config.Server()
+			if err != nil {
+				return err
+			}
+			web := http.Client{Timeout: 5 * time.Second, Transport: &http.Transport{TLSClientConfig: &tls.Config{RootCAs: r.config.RootCAs}}}
+			answer, err := web.Get(server.JoinPath("readyz").String())
+			if err != nil {
+				return err
+			}
+			defer answer.Body.Close()
+			if answer.StatusCode != http.StatusOK {
+				why, _ := io.ReadAll(io.LimitReader(answer.Body, 1024))
+				return fmt.Errorf("%s is not ready: %s", server, printable(strings.TrimSpace(string(why))))
+			}
+			_, err = fmt.Println(server, "is ready")
+			return err
+		},
+	}
+	r.flags(cmd.Flags())
+	return cmd
+}
+
+func warmCommand() *cobra.Command {
+	var machines hostFlags
+	cmd := &cobra.Command{
+		Use:     "warm",
+		Short:   "Compile the guest programs now, as a new server otherwise does in the background",
+		Example: "  dormouse warm",
+		Args:    takes(0, 0),
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			host, _, err := machines.open(cmd.Context())
+			if err != nil {
+				return err
+			}
+			return host.Warm(cmd.Context())
+		},
+	}
+	machines.cacheFlag(cmd.Flags())
+	return cmd
+}
+
+func (r *remote) mcp() *cobra.Command {
+	return r.calls(&cobra.Command{
+		Use:               "mcp",
+		Short:             "Offer the server's VMs to an agent, as MCP tools on standard input and output",
+		Example:           `  {"mcpServers": {"dormouse": {"command": "dormouse", "args": ["mcp"]}}}`,
+		Args:              takes(0, 0),
+		ValidArgsFunction: cobra.NoFileCompletions,
+	}, func(ctx context.Context, _ []string) error {
+		return mcp.NewServer(r.Client, version).Run(ctx, &sdk.StdioTransport{})
+	})
+}

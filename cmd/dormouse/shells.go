@@ -1,0 +1,160 @@
+package main
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	"google.golang.org/protobuf/types/known/durationpb"
+
+	"dormouse/gateway/client"
+	"dormouse/gateway/console"
+	"dormouse/proto/api"
+)
+
+func (r *remote) shell() *cobra.Command {
+	var (
+		start    program
+		readOnly bool
+		detach   = console.Keys{']' - '@'}
+	)
+	cmd := &cobra.Command{
+		Use:   "shell [flags] NAME [SHELL_ID | -- PROGRAM [ARGUMENT...]]",
+		Short: "Open a shell in a VM, or return to one",
+		Long: `Open a new shell in a VM, or attach to one that is there. Ctrl-] detaches, and so does ending this client:
+the shell carries on. When the shell itself exits, its exit code is this command's.`,
+		Example: `  dormouse shell dev
+  dormouse shell dev 3
+  dormouse shell --env ANTHROPIC_API_KEY dev -- pi`,
+		Args: takes(1, many),
+	}
+	start.flags(cmd.Flags())
+	cmd.Flags().BoolVar(&readOnly, "read-only", false, "watch, without typing or resizing")
+	cmd.Flags().Var(&detach, "detach-keys", "what to press to detach, like ctrl-p,ctrl-q, or none")
+	return r.calls(cmd, func(ctx context.Context, args []string) error {
+		var argv []string
+		if dash := cmd.ArgsLenAtDash(); dash >= 0 {
+			args, argv = args[:dash], args[dash:]
+		}
+		if len(args) == 0 || len(args)+min(len(argv), 1) > 2 {
+			return usageError{errors.New("give a VM, and then either a shell's ID or -- and a program")}
+		}
+		env, err := start.environment()
+		if err = errors.Join(err, checkText(argv)); err != nil {
+			return err
+		}
+		place := &api.WatchShellRequest{ShellId: optional(args, 1), ClientId: rand.Text(), ReadOnly: readOnly}
+		if place.Vm, err = r.Resolve(ctx, args[0]); err != nil {
+			return err
+		}
+		if len(args) == 1 {
+			shell, err := r.OpenShell(ctx, &api.OpenShellRequest{
+				Vm: place.Vm, Size: console.Size(), Argv: argv, Cwd: start.cwd, Env: env, ClientId: place.ClientId,
+			})
+			if err != nil {
+				return exitAs(nil, err, optional(argv, 0))
+			}
+			place.ShellId = shell.Id
+		}
+		exit, err := console.Attach(ctx, r.Client, place, detach)
+		if errors.Is(err, client.ErrDetached) {
+			fmt.Fprintf(os.Stderr, "\n[detached; to return: dormouse shell %s %s]\n", args[0], place.ShellId)
+			return nil
+		}
+		return exitAs(exit, err, "")
+	})
+}
+
+func (r *remote) shells() *cobra.Command {
+	return r.prints(&cobra.Command{
+		Use:     "shells NAME",
+		Short:   "List a VM's shells, one a line, each with its ID first",
+		Example: "  dormouse shells dev",
+		Args:    takes(1, 1),
+	}, func(ctx context.Context, args []string) error {
+		list, err := r.ListShells(ctx, &api.ListShellsRequest{Vm: args[0]})
+		if err != nil {
+			return err
+		}
+		return printList(r, list.Shells, []string{"ID", "STATE", "SIZE", "PROGRAM", "OPENED AS"}, func(s *api.Shell) []string {
+			state := "running"
+			if s.Exit != nil {
+				state = fmt.Sprintf("exited(%d)", s.Exit.Code)
+			}
+			return []string{s.Id, state, fmt.Sprintf("%dx%d", s.Size.GetCols(), s.Size.GetRows()), s.Program, strings.Join(s.Argv, " ")}
+		})
+	})
+}
+
+func (r *remote) hangUp() *cobra.Command {
+	return r.calls(&cobra.Command{
+		Use:     "close NAME SHELL_ID",
+		Short:   "Hang a shell up, as closing its terminal would",
+		Example: "  dormouse close dev 3",
+		Args:    takes(2, 2),
+	}, func(ctx context.Context, args []string) error {
+		_, err := r.CloseShell(ctx, &api.CloseShellRequest{Vm: args[0], ShellId: args[1]})
+		return err
+	})
+}
+
+func (r *remote) share() *cobra.Command {
+	var (
+		writable bool
+		lifetime time.Duration
+	)
+	cmd := &cobra.Command{
+		Use:   "share NAME SHELL_ID",
+		Short: "Print a link that opens one shell, and nothing else",
+		Example: `  dormouse share dev 3
+  dormouse share dev 3 --writable --expires 15m`,
+		Args: takes(2, 2),
+	}
+	cmd.Flags().BoolVar(&writable, "writable", false, "let its holder type, and so do anything in the VM")
+	cmd.Flags().DurationVar(&lifetime, "expires", 24*time.Hour, "how long it works")
+	return r.prints(cmd, func(ctx context.Context, args []string) error {
+		share, err := r.ShareShell(ctx, &api.ShareShellRequest{
+			Vm: args[0], ShellId: args[1], Writable: writable, Lifetime: durationpb.New(lifetime),
+		})
+		return r.print(share, err, r.URL()+"/actor.html#share="+share.GetToken())
+	})
+}
+
+func (r *remote) shares() *cobra.Command {
+	return r.prints(&cobra.Command{
+		Use:     "shares NAME",
+		Short:   "List the links to a VM's shells",
+		Example: "  dormouse shares dev",
+		Args:    takes(1, 1),
+	}, func(ctx context.Context, args []string) error {
+		list, err := r.ListShares(ctx, &api.ListSharesRequest{Vm: args[0]})
+		if err != nil {
+			return err
+		}
+		return printList(r, list.Shares, []string{"ID", "SHELL", "ACCESS", "EXPIRES"}, func(s *api.Share) []string {
+			access := "read-only"
+			if s.Writable {
+				access = "writable"
+			}
+			return []string{s.Id, s.ShellId, access, s.ExpireTime.AsTime().Local().Format(time.DateTime)}
+		})
+	})
+}
+
+func (r *remote) unshare() *cobra.Command {
+	return r.calls(&cobra.Command{
+		Use:               "unshare SHARE_ID",
+		Short:             "Revoke a link, and cut off those who are using it",
+		Example:           `  dormouse unshare "$(dormouse shares dev --json | jq -r '.[0].id')"`,
+		Args:              takes(1, 1),
+		ValidArgsFunction: cobra.NoFileCompletions,
+	}, func(ctx context.Context, args []string) error {
+		_, err := r.RevokeShare(ctx, &api.RevokeShareRequest{Id: args[0]})
+		return err
+	})
+}

@@ -1,0 +1,248 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/dustin/go-humanize"
+	"github.com/spf13/cobra"
+	"google.golang.org/protobuf/proto"
+
+	"dormouse/gateway/console"
+	"dormouse/proto/api"
+)
+
+// optional is the argument at a position, or nothing.
+func optional(args []string, i int) string {
+	if i < len(args) {
+		return args[i]
+	}
+	return ""
+}
+
+func (r *remote) create() *cobra.Command {
+	req := &api.CreateVMRequest{Limits: &api.Limits{}}
+	cmd := &cobra.Command{
+		Use:   "create [NAME]",
+		Short: "Create a VM, and print its name",
+		Example: `  dormouse create dev
+  dormouse create small --max-memory 64MiB --allow github.com
+  vm=$(dormouse create)`,
+		Args:              takes(0, 1),
+		ValidArgsFunction: cobra.NoFileCompletions,
+	}
+	cmd.Flags().StringSliceVar(&req.AllowedHosts, "allow", nil, "`hosts` that it may send HTTP requests to")
+	limitFlags(cmd.Flags(), req.Limits)
+	return r.prints(cmd, func(ctx context.Context, args []string) error {
+		req.Name = optional(args, 0)
+		vm, err := r.CreateVM(ctx, req)
+		return r.print(vm, err, vm.GetName())
+	})
+}
+
+func state(vm *api.VM) string {
+	return strings.ToLower(strings.TrimPrefix(vm.GetState().String(), "VM_STATE_"))
+}
+
+func (r *remote) list() *cobra.Command {
+	return r.prints(&cobra.Command{
+		Use:     "list [TEXT]",
+		Aliases: []string{"ls"},
+		Short:   "List the VMs, or those with TEXT in their names",
+		Example: `  dormouse list
+  dormouse list --json | jq -r '.[].name'`,
+		Args: takes(0, 1),
+	}, func(ctx context.Context, args []string) error {
+		var vms []*api.VM
+		for req := (&api.ListVMsRequest{Query: optional(args, 0), PageSize: 1000}); ; {
+			page, err := r.ListVMs(ctx, req)
+			if err != nil {
+				return err
+			}
+			vms = append(vms, page.Vms...)
+			if req.PageToken = page.NextPageToken; req.PageToken == "" {
+				break
+			}
+		}
+		return printList(r, vms, []string{"NAME", "STATE", "SHELLS", "MEMORY", "FILES", "CREATED"}, func(vm *api.VM) []string {
+			use := vm.Usage
+			return []string{vm.Name, state(vm), strconv.FormatInt(use.GetShells(), 10), bytesText(use.GetMemoryBytes()),
+				bytesText(use.GetFileBytes()), humanize.Time(vm.CreateTime.AsTime())}
+		})
+	})
+}
+
+func bytesText(n int64) string { return humanize.IBytes(uint64(n)) }
+
+func (r *remote) inspect() *cobra.Command {
+	return r.prints(&cobra.Command{
+		Use:     "inspect NAME",
+		Short:   "Show a VM's state, limits and use, without waking it",
+		Example: "  dormouse inspect dev",
+		Args:    takes(1, 1),
+	}, func(ctx context.Context, args []string) error {
+		vm, err := r.GetVM(ctx, &api.GetVMRequest{Vm: args[0]})
+		use, limit := vm.GetUsage(), vm.GetLimits()
+		return r.print(vm, err,
+			"name\t"+vm.GetName(),
+			"id\t"+vm.GetId(),
+			"state\t"+state(vm),
+			"node\t"+cmp.Or(vm.GetNode(), "none"),
+			"created\t"+vm.GetCreateTime().AsTime().Local().Format(time.DateTime),
+			"memory\t"+bytesText(use.GetMemoryBytes())+" of "+bytesText(limit.GetMemoryBytes()),
+			"files\t"+bytesText(use.GetFileBytes())+" of "+bytesText(limit.GetFileBytes()),
+			fmt.Sprintf("inodes\t%d of %d", use.GetInodes(), limit.GetInodes()),
+			fmt.Sprintf("processes\t%d of %d", use.GetProcesses(), limit.GetProcesses()),
+			fmt.Sprintf("shells\t%d of %d", use.GetShells(), limit.GetShells()),
+			"allowed hosts\t"+cmp.Or(strings.Join(vm.GetAllowedHosts(), " "), "none"),
+		)
+	})
+}
+
+func (r *remote) update() *cobra.Command {
+	req, limits, reset := &api.UpdateVMRequest{}, &api.Limits{}, false
+	cmd := &cobra.Command{
+		Use:   "update NAME",
+		Short: "Rename a VM, or change its limits",
+		Example: `  dormouse update dev --rename old-dev
+  dormouse update dev --max-processes 32
+  dormouse update dev --reset-limits`,
+		Args: takes(1, 1),
+	}
+	cmd.Flags().StringVar(&req.Name, "rename", "", "its new `name`")
+	cmd.Flags().BoolVar(&reset, "reset-limits", false, "go back to the server's limits first")
+	limitFlags(cmd.Flags(), limits)
+	return r.prints(cmd, func(ctx context.Context, args []string) error {
+		req.Vm = args[0]
+		switch {
+		case reset:
+			req.Limits = limits
+		case proto.Size(limits) > 0:
+			// The call replaces them all, so those that were not given are sent as they stand.
+			vm, err := r.GetVM(ctx, &api.GetVMRequest{Vm: req.Vm})
+			if err != nil {
+				return err
+			}
+			req.Vm, req.Limits = vm.Id, vm.Limits
+			proto.Merge(req.Limits, limits)
+		case req.Name == "":
+			return usageError{errors.New("there is nothing to change: give --rename or a limit")}
+		}
+		return r.print(r.UpdateVM(ctx, req))
+	})
+}
+
+func (r *remote) delete() *cobra.Command {
+	return r.calls(&cobra.Command{
+		Use:     "delete NAME...",
+		Aliases: []string{"rm"},
+		Short:   "End a VM's processes, and discard its files for good",
+		Example: "  dormouse delete dev",
+		Args:    takes(1, many),
+	}, func(ctx context.Context, names []string) error {
+		for _, name := range names {
+			if _, err := r.DeleteVM(ctx, &api.DeleteVMRequest{Vm: name}); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+func (r *remote) sleep() *cobra.Command {
+	return r.prints(&cobra.Command{
+		Use:     "sleep NAME",
+		Short:   "Free a VM's memory until it is next used; its processes carry on then",
+		Example: "  dormouse sleep dev",
+		Args:    takes(1, 1),
+	}, func(ctx context.Context, args []string) error {
+		return r.print(r.SleepVM(ctx, &api.SleepVMRequest{Vm: args[0]}))
+	})
+}
+
+func (r *remote) fork() *cobra.Command {
+	return r.prints(&cobra.Command{
+		Use:     "fork FROM [TO]",
+		Short:   "Copy a VM with its running processes, and print the copy's name",
+		Example: "  dormouse fork dev experiment",
+		Args:    takes(1, 2),
+	}, func(ctx context.Context, args []string) error {
+		vm, err := r.ForkVM(ctx, &api.ForkVMRequest{Vm: args[0], Name: optional(args, 1)})
+		return r.print(vm, err, vm.GetName())
+	})
+}
+
+func (r *remote) export() *cobra.Command {
+	return r.calls(&cobra.Command{
+		Use:     "export NAME > FILE",
+		Short:   "Write a VM with its running processes as one file, readable only by you",
+		Example: "  dormouse export dev > dev.dormouse",
+		Args:    takes(1, 1),
+
+		DisableFlagsInUseLine: true,
+	}, func(ctx context.Context, args []string) error {
+		if isTerminal(os.Stdout) {
+			return usageError{errors.New("an export is not text: redirect it to a file")}
+		}
+		// The shell made the file, and knew nothing of the secrets that it will hold.
+		if info, err := os.Stdout.Stat(); err == nil && info.Mode().IsRegular() {
+			if err := os.Stdout.Chmod(0o600); err != nil {
+				fmt.Fprintf(os.Stderr, "dormouse: others may be able to read the export: %v\n", err)
+			}
+		}
+		progress := console.NewProgress("exported")
+		defer progress.Clear()
+		return r.Export(ctx, args[0], io.MultiWriter(os.Stdout, progress))
+	})
+}
+
+// restore is the import command, whose own name Go has taken.
+func (r *remote) restore() *cobra.Command {
+	return r.prints(&cobra.Command{
+		Use:   "import [NAME] < FILE",
+		Short: "Create a VM from an export, and print its name",
+		Example: `  dormouse import dev < dev.dormouse
+  dormouse export dev | dormouse import dev --addr https://vms.example.com --token-file vms.token`,
+		Args:              takes(0, 1),
+		ValidArgsFunction: cobra.NoFileCompletions,
+
+		DisableFlagsInUseLine: true,
+	}, func(ctx context.Context, args []string) error {
+		if isTerminal(os.Stdin) {
+			return usageError{errors.New("the export is read from standard input: redirect it from its file")}
+		}
+		progress := console.NewProgress("imported")
+		vm, err := r.Import(ctx, optional(args, 0), io.TeeReader(os.Stdin, progress))
+		progress.Clear()
+		return r.print(vm, err, vm.GetName())
+	})
+}
+
+func (r *remote) allow() *cobra.Command {
+	return r.prints(&cobra.Command{
+		Use:     "allow NAME HOST...",
+		Short:   "Let a VM send HTTP requests to these hosts",
+		Example: "  dormouse allow dev github.com api.anthropic.com",
+		Args:    takes(2, many),
+	}, func(ctx context.Context, args []string) error {
+		return r.print(r.UpdateVM(ctx, &api.UpdateVMRequest{Vm: args[0], AllowHosts: args[1:]}))
+	})
+}
+
+func (r *remote) deny() *cobra.Command {
+	return r.prints(&cobra.Command{
+		Use:     "deny NAME HOST...",
+		Short:   "Take these hosts off a VM's allow-list",
+		Example: "  dormouse deny dev github.com",
+		Args:    takes(2, many),
+	}, func(ctx context.Context, args []string) error {
+		return r.print(r.UpdateVM(ctx, &api.UpdateVMRequest{Vm: args[0], DenyHosts: args[1:]}))
+	})
+}

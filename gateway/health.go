@@ -1,0 +1,66 @@
+package gateway
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"time"
+
+	"google.golang.org/grpc/codes"
+	healthpb "google.golang.org/grpc/health/grpc_health_v1"
+	"google.golang.org/grpc/status"
+
+	"dormouse/actors"
+	"dormouse/proto/rpc"
+)
+
+func probe(check func() error) http.HandlerFunc {
+	return func(w http.ResponseWriter, _ *http.Request) {
+		if err := check(); err != nil {
+			http.Error(w, err.Error(), http.StatusServiceUnavailable)
+			return
+		}
+		fmt.Fprintln(w, "ok")
+	}
+}
+
+// health is the standard health service. It says what /readyz says.
+type health struct {
+	healthpb.UnimplementedHealthServer
+	node *actors.Node
+}
+
+func (h health) status(service string) healthpb.HealthCheckResponse_ServingStatus {
+	switch {
+	case service != "" && service != rpc.VMService_ServiceDesc.ServiceName:
+		return healthpb.HealthCheckResponse_SERVICE_UNKNOWN
+	case h.node.Ready() != nil:
+		return healthpb.HealthCheckResponse_NOT_SERVING
+	}
+	return healthpb.HealthCheckResponse_SERVING
+}
+
+func (h health) Check(_ context.Context, req *healthpb.HealthCheckRequest) (*healthpb.HealthCheckResponse, error) {
+	now := h.status(req.Service)
+	if now == healthpb.HealthCheckResponse_SERVICE_UNKNOWN {
+		return nil, status.Errorf(codes.NotFound, "no service is named %q", req.Service)
+	}
+	return &healthpb.HealthCheckResponse{Status: now}, nil
+}
+
+func (h health) Watch(req *healthpb.HealthCheckRequest, stream healthpb.Health_WatchServer) error {
+	sent := healthpb.HealthCheckResponse_UNKNOWN
+	for tick := time.Tick(time.Second); ; {
+		if now := h.status(req.Service); now != sent {
+			sent = now
+			if err := stream.Send(&healthpb.HealthCheckResponse{Status: now}); err != nil {
+				return err
+			}
+		}
+		select {
+		case <-tick:
+		case <-stream.Context().Done():
+			return status.FromContextError(stream.Context().Err()).Err()
+		}
+	}
+}
