@@ -107,7 +107,10 @@ func (a *activation) load(ctx context.Context) error {
 	}
 	a.wakeAt.Store(&record.WakeAt)
 	a.record.Store(record)
-	config := vm.Config{ID: a.id, Name: record.Name, Epoch: record.Epoch, Limits: n.limitsOf(record), Store: (*checkpoints)(a)}
+	config := vm.Config{
+		ID: a.id, Name: record.Name, Epoch: record.Epoch, Store: (*checkpoints)(a), Evictable: true,
+		Limits: n.limitsOf(record), AllowedHosts: record.Settings.GetAllowedHosts(),
+	}
 	if record.Root == (blob.Hash{}) {
 		a.machine, err = n.config.Host.Boot(config)
 	} else if a.machine, err = n.config.Host.Restore(ctx, config, record.Root); err != nil {
@@ -319,6 +322,7 @@ func (a *activation) update(request *api.UpdateVMRequest) (*api.VM, error) {
 	if err == nil {
 		a.record.Store(record)
 		a.machine.SetLimits(n.limitsOf(record))
+		a.machine.SetAllowedHosts(record.Settings.GetAllowedHosts())
 	}
 	if codeOf(err) != status.Unavailable {
 		n.residents.setName(a, a.record.Load().Name)

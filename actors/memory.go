@@ -15,7 +15,7 @@ import (
 const (
 	roomy   = 70  // idle VMs are put to sleep down to here
 	crowded = 80  // once it is above this, where other nodes are preferred too
-	full    = 100 // no VM is activated, and the host refuses guests more
+	full    = 100 // with no idle VM left, none is activated, and the host refuses guests more
 )
 
 // DefaultMemoryBudget is half of the memory of the machine or its cgroup, whichever is less. The rest is for Go's
@@ -68,8 +68,7 @@ func (r *residents) makeRoom(ctx context.Context) {
 	var idle []candidate
 	for _, a := range r.all() {
 		if a.running() {
-			// One whose timer is about to fire would be straight back.
-			if now := a.machine.Status(); !now.IdleSince.IsZero() && (now.WakeAt.IsZero() || time.Until(now.WakeAt) > time.Second) {
+			if now := a.machine.Status(); now.Dormant {
 				idle = append(idle, candidate{a, now.IdleSince})
 			}
 		}
@@ -79,7 +78,7 @@ func (r *residents) makeRoom(ctx context.Context) {
 		if !r.over(roomy) || ctx.Err() != nil {
 			return
 		}
-		if !c.machine.Status().IdleSince.IsZero() {
+		if c.machine.Status().Dormant {
 			_ = c.sleep(ctx, "memory") // it stays awake, and its commit has logged why
 		}
 	}

@@ -40,6 +40,9 @@ type Config struct {
 	Store Store
 	// Blobs is where a root is read from. It defaults to Store.
 	Blobs blob.Source
+	// Evictable promises that the VM is put to sleep if it is Dormant when the
+	// host's memory is short. Others may then count on its memory.
+	Evictable bool
 }
 
 // A Machine is a VM that is awake. It is safe for concurrent use.
@@ -76,6 +79,7 @@ func (h *Host) newMachine(config Config) (*Machine, kernel.Config) {
 	m.turn = make(chan struct{}, 1)
 	kc := kernel.Config{Hostname: config.Name, Limits: withDefaults(config.Limits), Blobs: config.Blobs, Changed: func() {}}
 	kc.Network, kc.AllowedHosts = h.network, config.AllowedHosts
+	kc.Evictable = config.Evictable
 	if config.Store != nil {
 		kc.Changed, kc.Commit = m.scheduleCommit, m.commitSoon
 	}
@@ -195,6 +199,8 @@ type Status struct {
 	IdleSince time.Time
 	// WakeAt is when it will have work without being asked, or zero for never.
 	WakeAt time.Time
+	// Dormant says that it is idle, and has no timer about to fire.
+	Dormant bool
 }
 
 // Status returns the machine's state, or after Sleep that of its last checkpoint.
@@ -207,6 +213,7 @@ func (m *Machine) Status() (s Status) {
 		s = Status{Usage: m.usage(), Limits: m.k.Limits(), WakeAt: timeOf(m.withDeadlines(wakeAt))}
 		if idleSince != 0 && m.calls.Load() == 0 && len(m.transfers) == 0 { // a sleep would cut a transfer short
 			s.IdleSince = timeOf(max(idleSince, m.lastCall.Load()))
+			s.Dormant = kernel.Dormant(idleSince, wakeAt, m.k.Now())
 		}
 	})
 	return s

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"sync"
 	"sync/atomic"
 
 	"dormouse/vm/blob"
@@ -24,8 +25,9 @@ type Host struct {
 	scheduler scheduler
 	cpus      int
 
-	budget int64
-	memory atomic.Int64
+	budget    int64
+	memory    atomic.Int64
+	evictable sync.Map // the kernels with Config.Evictable
 }
 
 // NewHost returns a host on which at most cpus guests compute at once, and whose
@@ -66,7 +68,7 @@ func (h *Host) Warm(ctx context.Context) error {
 
 // afford checks more memory against the VM's limit and the host's budget.
 func (k *Kernel) afford(bytes int64) error {
-	if bytes > 0 && (k.memory+bytes > k.config.Limits.MemoryBytes || k.host.Memory()+bytes > k.host.budget) {
+	if bytes > 0 && (k.memory+bytes > k.config.Limits.MemoryBytes || !k.host.fits(k, bytes)) {
 		return linux.ENOMEM
 	}
 	return nil
@@ -97,6 +99,9 @@ func (k *Kernel) account() {
 		held += k.Files.Resident()
 	}
 	if !k.stopped {
+		if k.held == 0 && held > 0 && k.config.Evictable {
+			k.host.evictable.Store(k, nil)
+		}
 		k.host.memory.Add(held - k.held)
 		k.held = held
 	}

@@ -58,6 +58,8 @@ type Config struct {
 	// Commit asks, under the lock, for a capture and a commit at once. It is nil
 	// if the VM lives in memory alone.
 	Commit func()
+	// Evictable promises that it is put to sleep if it is idle when memory is short.
+	Evictable bool
 	// Network carries requests to AllowedHosts. It may be nil.
 	Network      network.Transport
 	AllowedHosts []string
@@ -259,6 +261,7 @@ func (k *Kernel) stop(cause error) {
 	k.stopped = true
 	k.cancel(cause)
 	k.host.memory.Add(-k.held)
+	k.host.evictable.Delete(k)
 	for _, p := range k.processes {
 		p.alarm.cancel()
 	}

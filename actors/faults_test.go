@@ -1,0 +1,93 @@
+package actors_test
+
+import (
+	"bytes"
+	"context"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+	"google.golang.org/grpc/codes"
+
+	"dormouse/actors"
+	"dormouse/proto/api"
+	"dormouse/vm"
+	"dormouse/vm/engine"
+	"dormouse/vm/vmtest"
+)
+
+// buggy is the real engine, but for a panic inside the kernel when a guest writes "BUG!".
+type (
+	buggy         struct{ engine.Engine }
+	buggyProgram  struct{ engine.Program }
+	buggyInstance struct{ engine.Instance }
+)
+
+func (e buggy) Compile(ctx context.Context, executable []byte, shared bool) (engine.Program, error) {
+	program, err := e.Engine.Compile(ctx, executable, shared)
+	return buggyProgram{program}, err
+}
+
+func (p buggyProgram) Instantiate() (engine.Instance, error) {
+	instance, err := p.Program.Instantiate()
+	return buggyInstance{instance}, err
+}
+
+func (i buggyInstance) Read(addr uint32, b []byte) bool {
+	ok := i.Instance.Read(addr, b)
+	if bytes.Equal(b, []byte("BUG!")) {
+		panic("a bug")
+	}
+	return ok
+}
+
+func TestAKernelPanicTakesOneVMBackToItsCheckpoint(t *testing.T) {
+	parts := vmtest.Config(t)
+	parts.Engine = buggy{parts.Engine}
+	n := start(t, actors.Config{Host: vm.NewHost(parts)})
+	n.create("other")
+	n.create("vm")
+	shell := n.open("vm")
+	v := n.watch("vm", shell)
+	n.write("vm", shell, "x=$((6*7)); echo set $x\n")
+	v.shows(t, "set 42")
+	n.run("vm", "echo kept >file")
+
+	_, err := n.Exec(n.ctx, bash("vm", "printf %s! BUG"))
+	requireStatus(t, err, codes.Internal, "back at its last checkpoint: kernel panic: a bug")
+	require.Equal(t, awake, n.get("other").GetState())
+	n.write("vm", shell, "echo $x $(<file)\n")
+	v.shows(t, "42 kept")
+}
+
+func TestBusyVMsThatFillTheBudgetRefuseNewWork(t *testing.T) {
+	const budget = 48 << 20
+	host := vmtest.NewHost(t, budget)
+	n := start(t, actors.Config{Host: host, MemoryBudget: budget})
+	n.create("hog")
+	n.create("other")
+	n.run("hog", "(printf -v x %8000000s; touch full; while :; do :; done) &>/dev/null & until [ -e full ]; do sleep 0.01; done")
+	result, err := n.Exec(n.ctx, bash("other", "printf -v x %12000000s; y=$x$x"))
+	require.NoError(t, err)
+	require.Contains(t, string(result.GetStderr()), "cannot allocate")
+	n.delete("hog")
+	require.Equal(t, "hi\n", n.run("other", "echo hi"))
+}
+
+func TestAnUploadKeepsItsVMAwakeAndIsCutByASleep(t *testing.T) {
+	n := start(t, actors.Config{IdleTime: 10 * time.Millisecond})
+	n.create("vm")
+	parts, result := make(vmtest.Stream[api.WriteFileRequest]), make(chan error)
+	go func() {
+		_, err := n.WriteFile(n.ctx, &api.WriteFileRequest{Vm: "vm", File: &api.FileInfo{Path: "file"}}, parts)
+		result <- err
+	}()
+	for range 8 {
+		parts <- &api.WriteFileRequest{Data: make([]byte, 1<<20)}
+	}
+	require.Never(t, func() bool { return isAsleep(n.get("vm")) }, 100*time.Millisecond, 10*time.Millisecond)
+	n.sleep("vm")
+	close(parts)
+	requireStatus(t, <-result, codes.Unavailable, "start it again")
+	require.Empty(t, n.run("vm", "ls"))
+}
