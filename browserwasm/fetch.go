@@ -6,6 +6,8 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"net/netip"
+	"strings"
 	"syscall/js"
 
 	"dormouse/browserwasm/browser"
@@ -45,6 +47,9 @@ func (fetcher) RoundTrip(ctx context.Context, request *network.Request) (*networ
 }
 
 func fetch(request *network.Request, signal js.Value) (js.Value, error) {
+	if err := checkTarget(request.URL.String()); err != nil {
+		return js.Value{}, err
+	}
 	headers := []any{}
 	for _, field := range request.Header {
 		headers = append(headers, []any{field.Name, field.Value})
@@ -66,12 +71,31 @@ func fetch(request *network.Request, signal js.Value) (js.Value, error) {
 	}
 	response, err := browser.Await(js.Global().Call("fetch", request.URL.String(), options))
 	if err != nil {
-		return js.Value{}, fmt.Errorf("%w (from a tab, %s must allow cross-origin requests)", err, request.URL.Host)
+		return js.Value{}, network.Unreachable(fmt.Sprintf("%v (from a tab, %s must allow cross-origin requests with CORS)", err, request.URL.Host))
 	}
 	if response.Get("type").String() == "opaqueredirect" {
 		return js.Value{}, network.Refusal("the answer is a redirect, and a browser does not tell a tab where to: ask for the final address")
 	}
 	return response, nil
+}
+
+// checkTarget keeps guests from the page's own site and from the user's machine and network. It
+// asks the browser what the address means, since that knows more ways to spell one than Go does.
+func checkTarget(address string) error {
+	urls := js.Global().Get("URL")
+	if !urls.Call("canParse", address).Bool() {
+		return network.Refusal("the browser does not accept this address")
+	}
+	target := urls.New(address)
+	host := strings.Trim(target.Get("hostname").String(), "[].")
+	literal, notLiteral := netip.ParseAddr(host)
+	switch {
+	case target.Get("origin").Equal(js.Global().Get("origin")):
+		return network.Refusal("a VM cannot reach the site that its page came from")
+	case strings.HasSuffix("."+host, ".localhost"), notLiteral == nil && !network.Public(literal):
+		return network.Refusal(host + " is a private address, which a VM in a tab cannot reach")
+	}
+	return nil
 }
 
 type responseBody struct {

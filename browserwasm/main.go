@@ -27,7 +27,9 @@ func main() {
 		worker.Call("fail", err.Error())
 		return
 	}
-	host := vm.NewHost(vm.HostConfig{Engine: browser.New(worker.Get("engine")), Image: img, CPUs: 1, MemoryBudget: memoryBudget})
+	host := vm.NewHost(vm.HostConfig{
+		Engine: browser.New(worker.Get("engine")), Image: img, Network: fetcher{}, CPUs: 1, MemoryBudget: memoryBudget,
+	})
 	listen(worker, (&tab{host, map[string]*machine{}}).methods())
 	select {}
 }

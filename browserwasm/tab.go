@@ -108,6 +108,7 @@ func (m *machine) describe() *api.VM {
 func (m *machine) allow(hosts []string) {
 	slices.Sort(hosts)
 	m.record.AllowedHosts = slices.Compact(hosts)
+	m.SetAllowedHosts(slices.Clone(m.record.AllowedHosts))
 }
 
 func parseHosts(entries []string) (hosts []string, err error) {
