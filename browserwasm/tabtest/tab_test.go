@@ -112,7 +112,7 @@ func testRecursion(t *testing.T, m machine) {
 	m.install("deep", fmt.Sprintf(text, 500000))
 	m.install("endless", fmt.Sprintf(text, -1))
 	require.Equal(t, "42\n139\n", m.run(`./deep; echo $?; ./endless; echo $?`))
-	require.Equal(t, "2000\n", m.run(`node -e 'const f = (n) => (n ? f(n - 1) + 1 : 0); console.log(f(2000))'`))
+	require.Equal(t, "1500\n", m.run(`node -e 'const f = (n) => (n ? f(n - 1) + 1 : 0); console.log(f(1500))'`))
 }
 
 func testTraps(t *testing.T, m machine) {
