@@ -71,8 +71,9 @@ bench: build ## Measure against native, as ratios (ARGS name groups; ARGS=-list 
 conformance: guests ## Run the guest programs' own test suites in a VM
 	cd software/conformance && go test -tags conformance -timeout 60m $(ARGS)
 
-generate: $(NODE_MODULES) ## Regenerate the Go code of the protos
+generate: $(NODE_MODULES) guests ## Regenerate the Go code of the protos, and the page of system calls
 	cd proto && $(BUF) format --write && $(BUF) generate
+	go test ./vm/kernel -run ThePageOfSyscalls -update
 
 site: guests pages ## Leave site/, the in-tab mode for any static host
 	rm -rf site

@@ -96,8 +96,17 @@ func explainDamage(err error, code status.Code) error {
 }
 
 // read rebuilds a machine without starting it.
-func (h *Host) read(ctx context.Context, config Config, root blob.Hash) (*Machine, *kernel.Restored, error) {
+func (h *Host) read(ctx context.Context, config Config, root blob.Hash) (_ *Machine, _ *kernel.Restored, err error) {
 	m, kc := h.newMachine(config)
+	defer func() {
+		// A forgery that the checks have missed must not end the server.
+		if r := recover(); r != nil {
+			err = fmt.Errorf("%w: reading it caused a panic: %v", blob.ErrCorrupt, r)
+		}
+		if err != nil && m.k != nil {
+			m.Close()
+		}
+	}()
 	body, err := blob.NewCache(kc.Blobs, 0).Read(ctx, blob.Stored(root))
 	if err != nil {
 		return nil, nil, err
@@ -130,11 +139,7 @@ func (h *Host) read(ctx context.Context, config Config, root blob.Hash) (*Machin
 		}
 		r.Fail(m.results.restore(saved.Results, body.Links))
 	}
-	if err := r.Err(); err != nil {
-		m.Close()
-		return nil, nil, err
-	}
-	return m, r, nil
+	return m, r, r.Err()
 }
 
 // rollbacks tells whether a reader of a log has seen bytes that a crash took back.

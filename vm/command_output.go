@@ -40,10 +40,8 @@ func (m *Machine) runCommand(ctx context.Context, r *machine.RunCommand) (_ *mac
 			return nil, err
 		}
 	}
-	if err := m.k.Do(ctx, e.attempt); err != nil {
-		return nil, kernel.Explain(err, "cannot read the command's record")
-	}
-	return e.reply, nil
+	err = m.k.Do(ctx, e.attempt)
+	return e.reply, err
 }
 
 func (e *execution) attempt(w *kernel.Waiter) error {

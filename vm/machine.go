@@ -115,6 +115,14 @@ func (m *Machine) releaseWhenStopped() {
 // It may wait: for a commit if it acknowledges a change, and up to Heartbeat if
 // it asks for news.
 func (m *Machine) Call(ctx context.Context, request proto.Message) (proto.Message, error) {
+	reply, err := m.dispatch(ctx, request)
+	if err != nil {
+		return nil, explainDamage(err, status.DataLoss)
+	}
+	return reply, nil
+}
+
+func (m *Machine) dispatch(ctx context.Context, request proto.Message) (proto.Message, error) {
 	if read, ok := request.(*machine.ReadShell); ok {
 		return m.readShell(ctx, read)
 	}

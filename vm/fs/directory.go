@@ -221,6 +221,8 @@ func checkRename(from, to Place, flags uint32) error {
 	switch {
 	case from.Dir.volume != to.Dir.volume:
 		return linux.EXDEV
+	case to.special() && !from.special() && flags&linux.RENAME_NOREPLACE != 0:
+		return linux.EEXIST
 	case from.special() || to.special():
 		return linux.EBUSY
 	case from.Inode == nil, exchange && to.Inode == nil, to.Dir.Names == 0:

@@ -20,7 +20,7 @@ type Place struct {
 // Follow says whether a symbolic link at the end of a path is followed.
 type Follow int
 
-// The three ways to treat the last link.
+// The ways to treat the last link.
 const (
 	// Always follows it.
 	Always Follow = iota
@@ -28,7 +28,13 @@ const (
 	IfSlash
 	// Never is for calls that act on the name itself.
 	Never
+	// UnlessSlash is for open with O_CREAT, which has failed once it meets one.
+	UnlessSlash
 )
+
+func (f Follow) follows(slash bool) bool {
+	return f == Always || f == IfSlash && slash || f == UnlessSlash && !slash
+}
 
 // Locate resolves a path from a folder. Only its last name may be absent.
 func (fs *FS) Locate(from *Inode, path string, follow Follow) (Place, error) {
@@ -83,8 +89,12 @@ func (fs *FS) locate(dir *Inode, path string, follow Follow, budget *int) (Place
 			return Place{}, err
 		}
 		place := Place{dir, name, n, slash}
-		if n != nil && n.IsSymlink() && (path != "" || follow == Always || follow == IfSlash && slash) {
-			if place, err = fs.follow(place, budget); err != nil {
+		if n != nil && n.IsSymlink() && (path != "" || follow.follows(slash)) {
+			onward := Always
+			if path == "" && follow == UnlessSlash {
+				onward = follow
+			}
+			if place, err = fs.follow(place, onward, budget); err != nil {
 				return Place{}, err
 			}
 		}
@@ -97,7 +107,7 @@ func (fs *FS) locate(dir *Inode, path string, follow Follow, budget *int) (Place
 	}
 }
 
-func (fs *FS) follow(link Place, budget *int) (Place, error) {
+func (fs *FS) follow(link Place, follow Follow, budget *int) (Place, error) {
 	if *budget--; *budget < 0 {
 		return Place{}, linux.ELOOP
 	}
@@ -105,7 +115,7 @@ func (fs *FS) follow(link Place, budget *int) (Place, error) {
 		link.Inode = link.Inode.Jump
 		return link, nil
 	}
-	place, err := fs.locate(link.Dir, link.Inode.Target, Always, budget)
+	place, err := fs.locate(link.Dir, link.Inode.Target, follow, budget)
 	place.Slash = place.Slash || link.Slash
 	return place, err
 }

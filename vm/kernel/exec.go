@@ -69,9 +69,11 @@ func (k *Kernel) prepare(w *Waiter, cwd *fs.Inode, path string, argv, env []stri
 	if len(argv) == 0 {
 		argv = []string{""}
 	}
-	for range maxInterpreters + 1 {
+	for depth := range maxInterpreters + 1 {
 		file, err := k.Files.Find(cwd, path, fs.Always)
-		if err != nil {
+		if err == linux.ENOENT && depth > 0 && strings.HasSuffix(path, "\r") {
+			return nil, &badExecutable{linux.ENOENT, "its #! line ends in a carriage return: save it with Unix line endings"}
+		} else if err != nil {
 			return nil, err
 		}
 		if !file.IsRegular() || file.Permit(linux.X_OK) != nil {
@@ -107,6 +109,9 @@ func (k *Kernel) prepare(w *Waiter, cwd *fs.Inode, path string, argv, env []stri
 func parseShebang(head []byte) ([]string, error) {
 	line, _, _ := bytes.Cut(head[:min(len(head), maxShebang)], []byte("\n"))
 	line, _, _ = bytes.Cut(line, []byte{0})
+	if bytes.HasPrefix(line, []byte("\ufeff#!")) {
+		return nil, &badExecutable{linux.ENOEXEC, "a byte-order mark hides its #! line: save it without one"}
+	}
 	rest, ok := strings.CutPrefix(string(line), "#!")
 	if rest = strings.Trim(rest, " \t"); !ok || rest == "" {
 		return nil, linux.ENOEXEC
@@ -125,7 +130,7 @@ func (inv *invocation) size() int64 {
 func (p *Process) execute(path string, argv, env []string) error {
 	k := p.k
 	inv, err := k.prepare(&p.waiter, p.cwd, path, argv, env)
-	if bad, ok := errors.AsType[*BadExecutable](err); ok {
+	if bad, ok := errors.AsType[*badExecutable](err); ok {
 		p.complain(path + ": " + bad.Error())
 	}
 	if err != nil {

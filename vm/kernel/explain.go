@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 
-	"dormouse/vm/blob"
 	"dormouse/vm/linux"
 	"dormouse/vm/status"
 )
@@ -28,9 +27,6 @@ var errnoCodes = map[linux.Errno]status.Code{
 // being done. Anything else, waits included, passes through.
 func Explain(err error, format string, args ...any) error {
 	errno, ok := errors.AsType[linux.Errno](err)
-	if errors.Is(err, blob.ErrCorrupt) || errors.Is(err, blob.ErrNotFound) {
-		errno, ok = linux.EIO, true
-	}
 	if !ok {
 		return err
 	}

@@ -137,9 +137,9 @@ func (k *Kernel) search(w *Waiter, cwd *fs.Inode, c Command) (*invocation, error
 	failure := linux.ENOENT
 	for dir := range strings.SplitSeq(dirs, ":") {
 		inv, err := k.prepare(w, cwd, path.Clean(dir)+"/"+c.Argv[0], c.Argv, c.Env)
-		if errors.Is(err, linux.EACCES) {
+		if err == linux.EACCES {
 			failure = linux.EACCES
-		} else if !errors.Is(err, linux.ENOENT) && !errors.Is(err, linux.ENOTDIR) {
+		} else if err != linux.ENOENT && err != linux.ENOTDIR {
 			return inv, err
 		}
 	}

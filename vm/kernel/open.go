@@ -116,7 +116,13 @@ func (p *Process) openName(n name, flags, mode uint32) (*File, error) {
 	if create && flags&linux.O_DIRECTORY != 0 {
 		return nil, linux.EINVAL
 	}
-	place, err := k.Files.Locate(n.from, n.path, followUnless(exclusive || flags&linux.O_NOFOLLOW != 0))
+	follow := followUnless(flags&linux.O_NOFOLLOW != 0)
+	if exclusive || create && follow != fs.Always {
+		follow = fs.Never
+	} else if create {
+		follow = fs.UnlessSlash
+	}
+	place, err := k.Files.Locate(n.from, n.path, follow)
 	switch {
 	case err != nil:
 		return nil, err

@@ -52,13 +52,14 @@ func newPrograms(e engine.Engine) *programs {
 	return &programs{engine: e, compiling: make(chan struct{}, 1), byHash: map[blob.Hash]*program{}}
 }
 
-// A BadExecutable is a file that cannot be run.
-type BadExecutable struct{ Cause error }
+// A badExecutable says more about why a file cannot be run than its errno does.
+type badExecutable struct {
+	errno linux.Errno
+	why   string
+}
 
-func (e *BadExecutable) Error() string { return "cannot run this executable: " + e.Cause.Error() }
-
-// Unwrap returns the error that a guest is given.
-func (e *BadExecutable) Unwrap() error { return linux.ENOEXEC }
+func (e *badExecutable) Error() string { return e.why }
+func (e *badExecutable) Unwrap() error { return e.errno }
 
 // compile makes sure that an executable is compiled, once however many ask.
 func (ps *programs) compile(ctx context.Context, hash blob.Hash, executable []byte, shared bool) error {
@@ -97,7 +98,7 @@ func (ps *programs) compile(ctx context.Context, hash blob.Hash, executable []by
 	defer close(prog.ready)
 	if err != nil {
 		delete(ps.byHash, hash)
-		prog.err = &BadExecutable{err}
+		prog.err = &badExecutable{linux.ENOEXEC, "not a WebAssembly program that can run here: " + err.Error()}
 		return prog.err
 	}
 	prog.Program = compiled
@@ -189,7 +190,7 @@ func (k *Kernel) program(w *Waiter, file *fs.Inode) (*program, error) {
 		return prog, nil
 	}
 	if limit := k.config.Limits.ExecutableBytes; file.Size > limit && file.Blob() == nil {
-		return nil, &BadExecutable{fmt.Errorf("it is larger than the limit executable_bytes (%d)", limit)}
+		return nil, &badExecutable{linux.ENOEXEC, fmt.Sprintf("it is larger than the limit executable_bytes (%d)", limit)}
 	}
 	version := file.Version()
 	return nil, w.background(func(ctx context.Context) error {

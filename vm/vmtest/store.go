@@ -37,6 +37,13 @@ func (s *Store) Fail(err error) {
 	s.failure = err
 }
 
+// UseImage says where packages are to be copied from.
+func (s *Store) UseImage(image blob.Source) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.image = image
+}
+
 // Commit implements vm.Store.
 func (s *Store) Commit(ctx context.Context, c *vm.Checkpoint) error {
 	s.mu.Lock()

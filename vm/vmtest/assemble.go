@@ -1,0 +1,20 @@
+package vmtest
+
+import (
+	"os/exec"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+)
+
+// Assemble turns WebAssembly's text format into a module, with wabt.
+func Assemble(t testing.TB, text string) []byte {
+	t.Helper()
+	var messages strings.Builder
+	cmd := exec.CommandContext(t.Context(), "wat2wasm", "-", "--output=-")
+	cmd.Stdin, cmd.Stderr = strings.NewReader(text), &messages
+	module, err := cmd.Output()
+	require.NoError(t, err, messages.String())
+	return module
+}
