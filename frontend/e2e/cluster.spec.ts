@@ -4,10 +4,10 @@ import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { test as base, expect, openOnServer } from "./fixtures";
 import { expectCounted, recordOutput } from "./output";
-import { Proxy } from "./proxy";
+import { Relay } from "./relay";
 import { Server } from "./server";
 
-const test = base.extend<{ nodes: Server[]; balancer: Proxy }>({
+const test = base.extend<{ nodes: Server[]; balancer: Relay }>({
   nodes: async ({ scratch }, use) => {
     // Debian's pg_virtualenv keeps a private PostgreSQL for as long as its command runs.
     const announceAndWait = 'echo "postgres://$PGUSER:$PGPASSWORD@$PGHOST:$PGPORT/$PGDATABASE" >&3; cat';
@@ -27,13 +27,17 @@ const test = base.extend<{ nodes: Server[]; balancer: Proxy }>({
     }
   },
   balancer: async ({ nodes }, use) => {
-    const balancer = await new Proxy(nodes.map(({ address }) => address)).start();
+    const balancer = await new Relay(nodes.map(({ address }) => address)).start();
     await use(balancer);
     balancer.stop();
   },
 });
 
-test("a rolling restart loses no keystroke in Vim, and no byte of a script's output", async ({ page, nodes, balancer }) => {
+test("a rolling restart loses no keystroke in Vim, and no byte of a script's output", async ({
+  page,
+  nodes,
+  balancer,
+}) => {
   await recordOutput(page);
   const terminal = await openOnServer(page, balancer.url, nodes[0].token);
   await terminal.type("n=0; until [ -e notes ]; do echo line $((++n)); sleep 0.02; done; echo last $n\n");

@@ -2,7 +2,7 @@ import { test as base, expect, type Page } from "@playwright/test";
 import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { Proxy } from "./proxy";
+import { Relay } from "./relay";
 import { Server } from "./server";
 import { Site } from "./site";
 import { Terminal } from "./terminal";
@@ -19,7 +19,7 @@ interface Fixtures {
   /** A server of this test's own. */
   server: Server;
   /** Stands before `server`. */
-  proxy: Proxy;
+  relay: Relay;
   site: Site;
   /** Opens a page with a new VM, and presses one of the + buttons. */
   open: (mode: Mode, button?: string) => Promise<Terminal>;
@@ -51,10 +51,10 @@ export const test = base.extend<Fixtures>({
     if (info.status !== info.expectedStatus) await info.attach("server log", { body: server.log });
   },
 
-  proxy: async ({ server }, use) => {
-    const proxy = await new Proxy([server.address]).start();
-    await use(proxy);
-    proxy.stop();
+  relay: async ({ server }, use) => {
+    const relay = await new Relay([server.address]).start();
+    await use(relay);
+    relay.stop();
   },
 
   // eslint-disable-next-line no-empty-pattern -- As above.

@@ -28,30 +28,30 @@ test("a reload returns to the same shell, with its scrollback", async ({ open, p
 test("a connection that drops in the middle of seq 1000000 loses and repeats nothing", async ({
   page,
   server,
-  proxy,
+  relay,
 }) => {
   await recordOutput(page);
-  const terminal = await openOnServer(page, proxy.url, server.token);
-  proxy.cutAfter(2_000_003);
+  const terminal = await openOnServer(page, relay.url, server.token);
+  relay.cutAfter(2_000_003);
   await terminal.type("seq 1000000\n");
   await expect(terminal.connection).toHaveText("Reconnecting…");
   await terminal.type("echo typed-$((1 + 1))\n");
   await sleep(2000);
-  proxy.restore();
+  relay.restore();
   await terminal.showsLine("typed-2");
   await expectCounted(page, /^(\d+)\r$/gm, 1_000_000);
   await expect(terminal.notices).toBeEmpty();
 });
 
-test("an idle connection stays, and a silent one is replaced", async ({ page, context, server, proxy }) => {
+test("an idle connection stays, and a silent one is replaced", async ({ page, context, server, relay }) => {
   const idleSeconds = Number(process.env.IDLE_SECONDS ?? 25);
   test.setTimeout(test.info().timeout + idleSeconds * 1000);
   const idleSockets = countSockets(page);
   const idle = await openOnServer(page, server.url, server.token);
   const idling = sleep(idleSeconds * 1000);
 
-  const silenced = await openOnServer(await context.newPage(), proxy.url, server.token);
-  proxy.silence();
+  const silenced = await openOnServer(await context.newPage(), relay.url, server.token);
+  relay.silence();
   await silenced.type("echo through-$((1 + 1))\n");
   await silenced.showsLine("through-2");
 

@@ -87,17 +87,17 @@ for (const mode of modes) {
   });
 }
 
-test("an upload that is cut leaves no file", async ({ page, server, proxy, scratch }) => {
+test("an upload that is cut leaves no file", async ({ page, server, relay, scratch }) => {
   await writeFile(join(scratch, "large"), Buffer.alloc(256 << 20));
-  const terminal = await openOnServer(page, proxy.url, server.token);
+  const terminal = await openOnServer(page, relay.url, server.token);
   const sending = page.waitForEvent("websocket").then(async (socket) => {
     for (let frame = 0; frame < 16; frame++) await socket.waitForEvent("framesent");
   });
   await terminal.give("Upload files", join(scratch, "large"));
   await sending;
-  proxy.cut();
+  relay.cut();
   await expect(page.getByRole("alert").filter({ hasText: "Uploading large failed" })).toBeVisible();
-  proxy.restore();
+  relay.restore();
   await terminal.connected();
   expect(await server.cli("exec", terminal.vm, "--", "ls", "-A")).toBe("");
 });

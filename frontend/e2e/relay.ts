@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { type AddressInfo, connect, createServer, type Socket } from "node:net";
 
 /** A TCP proxy on loopback whose connections can be cut or silenced. It takes its servers in turn. */
-export class Proxy {
+export class Relay {
   url = "";
   /** How many connections it has carried, and how many bytes to the browser. */
   connections = 0;
