@@ -6,6 +6,7 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
+	"io"
 	"log/slog"
 	"net"
 	"net/url"
@@ -18,6 +19,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/spf13/cobra"
+	"google.golang.org/grpc/grpclog"
 
 	"dormouse/actors"
 	"dormouse/actors/outbound"
@@ -142,6 +144,8 @@ func (s *server) configure(ctx context.Context) (err error) {
 	default:
 		return usageError{fmt.Errorf("--log-format is text or json, not %q", s.logFormat)}
 	}
+	// The libraries log each stranger's malformed request, with its headers, as an error.
+	grpclog.SetLoggerV2(grpclog.NewLoggerV2(io.Discard, io.Discard, io.Discard))
 	metrics := prometheus.NewRegistry()
 	metrics.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	s.node.Metrics, s.gateway.Metrics, s.gateway.Logger = metrics, metrics, s.node.Logger
