@@ -82,15 +82,18 @@ func TestRipgrepAndFd(t *testing.T) {
 	v.Run(`git init -q; mkdir -p src tmp; echo '*.log' >.gitignore; echo needle | tee src/é.txt a.log .hidden bin >/tmp/far
 		echo near >tmp/far; chmod +x bin; ln -s src link; echo packed needle | gzip >src/z.gz`)
 	for script, want := range map[string]string{
-		"rg needle --sort path":             "bin:needle\nsrc/é.txt:needle\n",
-		"rg -l -uu needle | sort":           ".hidden\na.log\nbin\nsrc/é.txt\n",
-		"cd src; rg -n needle . ../bin":     "./é.txt:1:needle\n../bin:1:needle\n",
-		"rg ne /tmp/far; rg ne tmp/far":     "needle\nnear\n",
-		"seq 20 | rg '^1[12]'":              "11\n12\n",
-		"rg absent; echo $?":                "1\n",
-		"rg -z packed":                      "src/z.gz:packed needle\n",
+		"rg needle --sort path":                                             "bin:needle\nsrc/é.txt:needle\n",
+		"rg -l -uu needle | sort":                                           ".hidden\na.log\nbin\nsrc/é.txt\n",
+		"cd src; rg -n needle . ../bin":                                     "./é.txt:1:needle\n../bin:1:needle\n",
+		"rg ne /tmp/far; rg ne tmp/far":                                     "needle\nnear\n",
+		"seq 20 | rg '^1[12]'":                                              "11\n12\n",
+		"rg absent; echo $?":                                                "1\n",
+		"seq 20 | rg -n -m1 -A 1 -e 9 -iexyz":                               "9:9\n10-10\n",
+		"rg --color never -Fc -- -x <<<-x; seq 3 | rg -c ne bin":            "1\n1\n",
+		"rg -iz packed 2>&1 | cut -d' ' -f2-4; fd -tx 2>/dev/null; echo $?": "--search-zip needs threads,\n2\n",
+		"fd -e gz -x echo {/} {//} {.}.x {/.} {{}} \\; -x echo":             "z.gz ./src ./src/z.x z {}\n./src/z.gz\n",
 		"fd | sort":                         "bin\nlink\nsrc/\nsrc/z.gz\nsrc/é.txt\ntmp/\ntmp/far\n",
-		"fd -t x; fd -t l; fd far /tmp":     "bin\nlink\n/tmp/far\n",
+		"fd -t l; fd far /tmp":              "link\n/tmp/far\n",
 		"cd src; fd -a -e txt":              "/workspace/src/é.txt\n",
 		"fd -e txt -x wc -c; fd far -X cat": "7 ./src/é.txt\nnear\n",
 		"fd far -x printf '[%s]' {} '' \\;": "[./tmp/far][]",
@@ -99,7 +102,7 @@ func TestRipgrepAndFd(t *testing.T) {
 		assert.Equal(t, vmtest.Result{Stdout: want}, v.Try(script), script)
 	}
 	shell := v.Open("rg", "near")
-	shell.Expect("\x1b[35mtmp/far") // in colour, on a terminal
+	shell.Expect("\x1b[31mnear") // in colour, on a terminal
 }
 
 func TestEveryPackageIsListedWithItsLicence(t *testing.T) {

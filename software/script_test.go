@@ -32,6 +32,14 @@ func commandFor(script string) []string {
 	return append(argv, "bash", "-c", "umask 022\n"+script+"\nexit")
 }
 
+// TestMain keeps whatever descriptors the test inherited from the scripts.
+func TestMain(m *testing.M) {
+	for fd := 3; fd < 1024; fd++ {
+		syscall.CloseOnExec(fd)
+	}
+	os.Exit(m.Run())
+}
+
 // hostFolder returns an empty folder that onLinux's user may work in.
 func hostFolder(t *testing.T) string {
 	dir, err := os.MkdirTemp("", "dormouse")

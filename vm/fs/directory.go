@@ -65,7 +65,9 @@ func (fs *FS) Create(at Place, mode uint32) (*Inode, error) {
 	}
 	n := fs.allocate(mode)
 	if n.IsDir() {
+		const setGID = 0o2000
 		n.Names = 1 // its own "."
+		n.Mode |= at.Dir.Mode & setGID
 	}
 	fs.attach(at, n)
 	return n, nil
