@@ -1,6 +1,7 @@
 package fs
 
 import (
+	"cmp"
 	"slices"
 
 	"dormouse/vm/linux"
@@ -158,27 +159,32 @@ func (fs *FS) Rmdir(at Place) error {
 	case at.Inode == nil:
 		return linux.ENOENT
 	}
-	if err := at.Dir.Permit(linux.W_OK); err != nil {
-		return err
-	}
-	if err := at.replaceableBy(true); err != nil {
+	if err := cmp.Or(at.Dir.Permit(linux.W_OK), at.sameKind(true), at.vacant()); err != nil {
 		return err
 	}
 	fs.remove(at)
 	return nil
 }
 
-// replaceableBy checks that what a place holds can make way for a folder, or for a file.
-func (p Place) replaceableBy(dir bool) error {
+// sameKind checks that a place holds nothing, or else a folder just if one is expected.
+func (p Place) sameKind(dir bool) error {
 	switch {
 	case p.Inode == nil:
 	case dir && !p.Inode.IsDir():
 		return linux.ENOTDIR
 	case !dir && p.Inode.IsDir():
 		return linux.EISDIR
+	}
+	return nil
+}
+
+// vacant checks that what a place holds can go.
+func (p Place) vacant() error {
+	switch {
+	case p.Inode == nil:
 	case p.Inode.volume != p.Dir.volume:
 		return linux.EBUSY
-	case dir && !p.Inode.entries.Empty():
+	case !p.Inode.entries.Empty():
 		return linux.ENOTEMPTY
 	}
 	return nil
@@ -190,14 +196,14 @@ func (fs *FS) Rename(from, to Place, flags uint32) error {
 	if err := checkRename(from, to, flags); err != nil || from.Inode == to.Inode {
 		return err
 	}
-	if err := fs.movable(from, to); err != nil {
-		return err
-	}
+	// When several things are wrong, Linux reports the first of these.
+	var mismatch, occupied, backwards error
 	if exchange {
-		if err := fs.movable(to, from); err != nil {
-			return err
-		}
-	} else if err := to.replaceableBy(from.Inode.IsDir()); err != nil {
+		backwards = fs.movable(to, from)
+	} else {
+		mismatch, occupied = to.sameKind(from.Inode.IsDir()), to.vacant()
+	}
+	if err := cmp.Or(from.Dir.Permit(linux.W_OK), to.Dir.Permit(linux.W_OK), mismatch, fs.movable(from, to), backwards, occupied); err != nil {
 		return err
 	}
 	// Attaching first keeps the folder's tree from needing a node that is not loaded.
@@ -242,12 +248,6 @@ func checkRename(from, to Place, flags uint32) error {
 }
 
 func (fs *FS) movable(from, to Place) error {
-	if err := from.Dir.Permit(linux.W_OK); err != nil {
-		return err
-	}
-	if err := to.Dir.Permit(linux.W_OK); err != nil {
-		return err
-	}
 	if !from.Inode.IsDir() {
 		return nil
 	}

@@ -1,6 +1,7 @@
 package kernel
 
 import (
+	"cmp"
 	"slices"
 	"sync"
 )
@@ -17,12 +18,14 @@ const slicesPerTurn = 4
 type scheduler struct {
 	mu      sync.Mutex
 	free    int
-	waiting []*share // in the order in which they last ran
+	waiting []*share
+	grants  uint64
 }
 
 // A share is a VM's place in the scheduler.
 type share struct {
 	running int
+	lastRan uint64 // by the count of grants
 	waiting []*turn
 }
 
@@ -85,16 +88,19 @@ func (s *scheduler) release(t *turn) {
 	}
 }
 
-// grant hands free processors to the VMs that have fewest.
+// grant hands free processors to the VMs that have fewest, and among those
+// to the one that has waited longest.
 func (s *scheduler) grant(self *turn) {
 	for ; s.free > 0 && len(s.waiting) > 0; s.free-- {
-		next := slices.MinFunc(s.waiting, func(a, b *share) int { return a.running - b.running })
+		next := slices.MinFunc(s.waiting, func(a, b *share) int {
+			return cmp.Or(a.running-b.running, cmp.Compare(a.lastRan, b.lastRan))
+		})
 		t := next.waiting[0]
-		next.waiting, s.waiting = slices.Delete(next.waiting, 0, 1), without(s.waiting, next)
-		if len(next.waiting) > 0 {
-			s.waiting = append(s.waiting, next)
+		if next.waiting = slices.Delete(next.waiting, 0, 1); len(next.waiting) == 0 {
+			s.waiting = without(s.waiting, next)
 		}
-		next.running++
+		s.grants++
+		next.running, next.lastRan = next.running+1, s.grants
 		if t.granted = true; t != self {
 			t.waiter.poke()
 		}

@@ -38,7 +38,7 @@ func ReadFile(ctx context.Context, vm Caller, request *api.ReadFileRequest, out 
 	}()
 	defer func() {
 		cancel()
-		for range batches { //nolint:revive // the reader must have stopped before its transfer is ended
+		for range batches { // the reader must have stopped before its transfer is ended
 		}
 		tidy(ctx, vm, &machine.EndTransfer{TransferId: id})
 	}()
