@@ -87,4 +87,4 @@ tool (
 	google.golang.org/protobuf/cmd/protoc-gen-go
 )
 
-ignore ./frontend/node_modules
+ignore node_modules

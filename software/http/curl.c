@@ -146,7 +146,7 @@ int main(int argc, char **argv) {
 		case 'X': curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST, optarg); break;
 		case 'h': return fputs(usage, stdout) < 0;
 		case 'V': return puts("curl (Dormouse): a small part of curl " LIBCURL_VERSION "\nProtocols: http https") < 0;
-		case ':': die(CURLE_FAILED_INIT, "option %s: requires parameter", argv[optind - 1]);
+		case ':': die(CURLE_FAILED_INIT, "option %s: requires parameter", argv[argc - 1]);
 		default: die(CURLE_FAILED_INIT, "option %s is not supported by this curl: see curl --help", optopt ? (char[]){'-', optopt, 0} : argv[optind - 1]);
 		}
 	}

@@ -33,6 +33,7 @@ var Parts = sync.OnceValues(func() (c vm.HostConfig, err error) {
 
 var sharedHost = sync.OnceValue(func() *vm.Host {
 	parts, _ := Parts() // Host has checked
+	parts.Network = &mocks
 	return vm.NewHost(parts)
 })
 

@@ -10,6 +10,7 @@ export const bundling = {
   target: "es2023",
   legalComments: "none",
   logLevel: "error",
+  tsconfigRaw: {},
   // Bytecode has no use for white space, and names are kept for stack traces and printed classes.
   minifySyntax: true,
 };

@@ -50,6 +50,7 @@ export async function buildLibrary(output) {
     allowOverwrite: true,
     metafile: true,
     format: "cjs",
+    tsconfigRaw: { compilerOptions: { alwaysStrict: true } },
     platform: "neutral",
     mainFields: ["main"],
     alias: { "abort-controller": path.join(root, "internal/abort.js") },

@@ -12,7 +12,13 @@ module.exports = function boot(native) {
     let module = modules.get(name);
     if (!module) {
       modules.set(name, (module = { exports: {} }));
-      native.runBytecode(`${native.prefix}/lib/node/${name}.jsc`)(module, load, module.exports);
+      try {
+        native.runBytecode(`${native.prefix}/lib/node/${name}.jsc`)(module, load, module.exports);
+      } catch (error) {
+        // The caller may have been out of stack or memory, and the next one may not be.
+        modules.delete(name);
+        throw error;
+      }
     }
     return module.exports;
   }

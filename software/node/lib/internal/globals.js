@@ -1,6 +1,6 @@
 // The globals that Node adds to the language.
 const native = require("./native");
-const { checkFunction } = require("./errors");
+const { checkFunction, unsupported } = require("./errors");
 const { defineLazy } = require("./lazy");
 
 /**
@@ -26,6 +26,7 @@ from("process", () => ({ process: require("node:process") }));
 from("console", () => ({ console: require("node:console") }));
 from("crypto", () => ({ crypto: require("node:crypto").webcrypto }));
 from("Intl", () => ({ Intl: require("./intl") }));
+from("Atomics", () => ({ Atomics: { wait: unsupported("Atomics.wait") } }));
 from("performance", () => require("node:perf_hooks"));
 from("Buffer atob btoa", () => require("node:buffer"));
 from("Blob File FormData", () => require("./blob"));

@@ -16,9 +16,8 @@ This node is QuickJS, not V8. It has a part of Node's API.`;
 /** Options that tune V8 or its warnings, and so have nothing to act on here. */
 const ignored = /^--(no-warnings|no-deprecation|enable-source-maps|trace-[a-z-]+|max-old-space-size=\d+)$/;
 
-// The engines stop a guest whose own call stack grows too deep. This keeps JavaScript within that,
-// so that runaway recursion is a RangeError which the program can catch.
-const stackSize = 512 << 10;
+// Half of the C stack, which is about as many calls as Node allows.
+const stackSize = 4 << 20;
 
 /**
  * @param {string} text

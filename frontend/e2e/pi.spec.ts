@@ -1,0 +1,47 @@
+import { expect, modes, test } from "./fixtures";
+import { Terminal } from "./terminal";
+
+const mock = "+ pi (mock)";
+const footer = "(auto)";
+
+for (const mode of modes) {
+  test(`${mode}: Pi runs a turn, cancels on Escape and redraws at a new size`, async ({ open }) => {
+    const pi = await open(mode, mock);
+    await pi.shows(footer);
+    await pi.type("run: echo $((6 * 7)) >answer; cat answer\n");
+    await pi.shows(/\[MOCK\] run: echo.*Output:\s+```\s+42/s);
+
+    await pi.type("run: echo started-$?; sleep 1000\n");
+    await pi.shows("started-0");
+    await pi.press("Escape");
+    await pi.shows("Command aborted");
+
+    // The editor's rules run the whole width.
+    const { cols } = await pi.resize(900, 600);
+    await expect
+      .poll(async () => (await pi.rows()).filter((row) => row.startsWith("─")))
+      .toEqual(Array(2).fill("─".repeat(cols)));
+
+    await pi.launch();
+    await pi.type("cat answer\n");
+    await pi.showsLine("42");
+  });
+
+  test(`${mode}: with no key, Pi says that it has no model`, async ({ open }) => {
+    const pi = await open(mode, "+ pi");
+    expect(await pi.shows("No models available")).not.toContain("mock");
+  });
+}
+
+test("a conversation and a half-typed prompt survive a restart of the server", async ({ open, server }) => {
+  const pi = await open("actor", mock);
+  await pi.shows(footer);
+  await pi.type("first\n");
+  await pi.shows("[MOCK] first");
+  await pi.type("half ");
+  await pi.showsLine("half");
+  await server.restart();
+  await pi.connected();
+  await pi.type("done\n");
+  expect(await pi.shows("[MOCK] half done")).toContain("[MOCK] first");
+});
