@@ -117,7 +117,9 @@ func (s *server) run(ctx context.Context) error {
 
 	log := s.node.Logger
 	go func() {
-		if err := s.node.Host.Warm(ctx); err != nil && ctx.Err() == nil {
+		if err := s.node.Host.Warm(ctx); err == nil {
+			log.Info("the guest programs are compiled")
+		} else if ctx.Err() == nil {
 			log.Warn("cannot compile the guest programs ahead of their use", "error", err)
 		}
 	}()
