@@ -60,7 +60,7 @@ Exit codes that are not the program's: 124 it timed out, 125 dormouse itself fai
 		if err == nil && exit.TimedOut {
 			return &exitError{exitTimedOut, fmt.Errorf("the command was killed after its timeout of %v", timeout)}
 		}
-		return exitAs(exit, err, req.Argv[0])
+		return exitAs(exit, err)
 	})
 	// Flags may follow the VM's name too. Those after the program are its own.
 	cmd.PreRunE = func(_ *cobra.Command, args []string) error {
@@ -84,8 +84,8 @@ func checkText(argv []string) error {
 }
 
 // exitAs ends this process as a program ended, or as a shell would if it could not be started.
-func exitAs(exit *api.Exit, err error, program string) error {
-	aboutProgram := program != "" && strings.Contains(status.Convert(err).Message(), program)
+func exitAs(exit *api.Exit, err error) error {
+	aboutProgram := strings.HasPrefix(status.Convert(err).Message(), "cannot run")
 	switch {
 	case err == nil:
 		return &exitError{code: int(exit.Code)}

@@ -105,19 +105,25 @@ func explain(cmd *cobra.Command, err error) string {
 		return err.Error()
 	}
 	message := printable(refusal.Message())
-	switch refusal.Code() {
-	case codes.Unavailable:
-		return "the server is unavailable: " + message + "\nStart one with `dormouse serve`, or check DORMOUSE_ADDR."
-	case codes.Unauthenticated:
-		return message + "\nSet DORMOUSE_TOKEN to the server's token. `dormouse link` shows it on the server's machine."
-	case codes.ResourceExhausted:
-		return message + "\n`dormouse inspect NAME` shows a VM's limits and what it uses."
-	case codes.DataLoss:
-		return message + "\nCheck what the VM has before you run this again."
-	case codes.NotFound:
-		if strings.HasPrefix(message, "there is no VM") {
-			return message + "\n`dormouse list` shows the VMs, and `dormouse create NAME` makes one."
+	for _, hint := range hints {
+		if hint.code == refusal.Code() && strings.Contains(message, hint.about) {
+			return message + "\n" + hint.next
 		}
 	}
 	return message
+}
+
+// hints say what to do about the server's refusals. The first that fits is given.
+var hints = []struct {
+	code        codes.Code
+	about, next string
+}{
+	{codes.Unavailable, "x509", "Name the authority behind the server's certificate with --tls-ca."},
+	{codes.Unavailable, "connection error", "The server did not answer. Start one with `dormouse serve`, or check DORMOUSE_ADDR."},
+	{codes.Unavailable, "", "Try again once `dormouse health` succeeds."},
+	{codes.Unauthenticated, "", "Set DORMOUSE_TOKEN to the server's token. `dormouse link` shows it on the server's machine."},
+	{codes.NotFound, "there is no VM", "`dormouse list` shows the VMs, and `dormouse create NAME` makes one."},
+	{codes.NotFound, "no shell", "`dormouse shells NAME` shows a VM's shells."},
+	{codes.ResourceExhausted, "limit", "`dormouse inspect NAME` shows a VM's limits and what it uses."},
+	{codes.DataLoss, "", "Check what the VM has before you run this again."},
 }

@@ -137,6 +137,9 @@ func (s *server) run(ctx context.Context) error {
 }
 
 func (s *server) configure(ctx context.Context) (err error) {
+	if min(s.node.IdleTime, s.node.Lease) < 0 {
+		return usageError{errors.New("--idle-time and --lease cannot be negative")}
+	}
 	options := &slog.HandlerOptions{Level: s.logLevel}
 	switch s.logFormat {
 	case "text":

@@ -57,7 +57,7 @@ the shell carries on. When the shell itself exits, its exit code is this command
 				Vm: place.Vm, Size: console.Size(), Argv: argv, Cwd: start.cwd, Env: env, ClientId: place.ClientId,
 			})
 			if err != nil {
-				return exitAs(nil, err, optional(argv, 0))
+				return exitAs(nil, err)
 			}
 			place.ShellId = shell.Id
 		}
@@ -66,7 +66,7 @@ the shell carries on. When the shell itself exits, its exit code is this command
 			fmt.Fprintf(os.Stderr, "\n[detached; to return: dormouse shell %s %s]\n", args[0], place.ShellId)
 			return nil
 		}
-		return exitAs(exit, err, "")
+		return exitAs(exit, err)
 	})
 }
 

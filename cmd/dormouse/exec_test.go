@@ -1,0 +1,151 @@
+package main
+
+import (
+	"io"
+	"os"
+	"os/exec"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/creack/pty"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+func (c *cli) awaitNoProcesses() {
+	c.t.Helper()
+	for c.inspect("dev").Usage["processes"] != "0" {
+		time.Sleep(5 * time.Millisecond)
+	}
+}
+
+func TestExecPassesStreamsAndExitCodesThrough(t *testing.T) {
+	c := serve(t)
+	assert.Equal(t, result{3, "out\n", "err\n"}, c.run("exec", "dev", "--", "bash", "-c", "echo out; echo err >&2; exit 3"))
+	assert.Equal(t, result{code: 137}, c.run("exec", "dev", "--", "bash", "-c", "kill -9 $$"))
+	assert.Equal(t, "--help  $HOME *\n", c.ok("exec", "dev", "echo", "--help", "", "$HOME", "*"))
+	assert.Equal(t, "/tmp a=b,c passed\n/opt\nonce\n", c.script(`
+		head -c 20000000 /dev/urandom > data
+		dormouse exec dev -- cat < data | cmp - data
+		MINE=passed dormouse exec --env K=a=b,c dev --cwd /tmp -e MINE -- bash -c 'echo $PWD $K $MINE'
+		DORMOUSE_CWD=/opt dormouse exec dev pwd
+		for i in 1 2; do dormouse exec --request-id same dev -- bash -c 'echo once >> log'; done
+		dormouse exec dev cat log`))
+
+	late := c.run("exec", "--timeout", "100ms", "dev", "--", "sleep", "1000")
+	assert.Equal(t, 124, late.code)
+	assert.Contains(t, late.stderr, "timeout of 100ms")
+
+	assert.Equal(t, "y\n141\n", c.script("dormouse exec dev -- yes | head -n 1 || echo $?"))
+	c.awaitNoProcesses()
+}
+
+func TestExecPassesSignalsThrough(t *testing.T) {
+	c := serve(t)
+	cmd := c.Command(c.ctx, "exec", "dev", "--", "bash", "-c",
+		"trap 'echo usr1' USR1; trap 'exit 9' TERM; echo ready; while :; do sleep 0.01; done")
+	output := start(t, cmd)
+	output.until("ready")
+	require.NoError(t, cmd.Process.Signal(syscall.SIGUSR1))
+	output.until("usr1")
+	require.NoError(t, cmd.Process.Signal(syscall.SIGTERM))
+	assert.Equal(t, 9, exitCode(cmd))
+}
+
+func TestControlCEndsTheWholeTree(t *testing.T) {
+	c := serve(t)
+	const children = "set -m; (sleep 1000 >/dev/null 2>&1 &); set +m; echo ready; while :; do sleep 0.01; done"
+	for trap, code := range map[string]int{"": 130, "trap 'exit 7' INT;": 7, "trap '' INT;": 130} {
+		cmd := c.Command(c.ctx, "exec", "dev", "--", "bash", "-c", trap+children)
+		start(t, cmd).until("ready")
+		require.NoError(t, cmd.Process.Signal(os.Interrupt))
+		assert.Equal(t, code, exitCode(cmd), trap)
+		c.awaitNoProcesses()
+	}
+}
+
+// A window is the CLI on a real terminal.
+type window struct {
+	*transcript
+	cmd *exec.Cmd
+	tty *os.File
+}
+
+func (c *cli) window(cols uint16, args ...string) window {
+	return openWindow(c.t, cols, c.Command(c.ctx, args...))
+}
+
+func openWindow(t *testing.T, cols uint16, cmd *exec.Cmd) window {
+	w := window{transcript: &transcript{t: t}, cmd: cmd}
+	var err error
+	w.tty, err = pty.StartWithSize(w.cmd, &pty.Winsize{Cols: cols, Rows: 30})
+	require.NoError(t, err)
+	t.Cleanup(func() { _, _, _ = w.cmd.Process.Kill(), w.cmd.Wait(), w.tty.Close() })
+	go func() { _, _ = io.Copy(w.transcript, w.tty) }()
+	return w
+}
+
+func (w window) press(keys string) {
+	_, err := w.tty.WriteString(keys)
+	require.NoError(w.t, err)
+}
+
+func TestShellDetachesAndComesBack(t *testing.T) {
+	c := serve(t)
+	w := c.window(100, "shell", "dev", "--env", "X=42")
+	w.until("$ ")
+	w.press("stty size; printf '\\e[6n'; sleep 1000\r")
+	w.until("30 100\r\n")
+	w.until("\x1b[6n")
+	w.press("\x03")
+	w.until("$ ")
+	w.press("\x1d")
+	w.until("to return: dormouse shell dev ")
+	id := w.until("]")
+	require.Zero(t, exitCode(w.cmd))
+	assert.Regexp(t, "^"+id+` +running +100x30 +bash`, c.ok("shells", "dev"))
+
+	viewer := c.window(40, "shell", "--read-only", "dev", id)
+	viewer.until("30 100\r\n")
+	viewer.press("exit\r")
+
+	w = c.window(90, "shell", "dev", id)
+	w.until("30 100\r\n")
+	assert.NotContains(t, w.until("$ "), "\x1b[6n", "a replayed question would be answered")
+	require.NoError(t, pty.Setsize(w.tty, &pty.Winsize{Cols: 70, Rows: 20}))
+	w.press("until [[ $(stty size) = '20 70' ]]; do :; done; echo sized-$X\r")
+	w.until("sized-42")
+
+	require.NoError(t, c.Restart(c.ctx))
+	w.until("reconnecting")
+	w.press("exit $X\r")
+	assert.Equal(t, 42, exitCode(w.cmd))
+	assert.Equal(t, 42, exitCode(viewer.cmd))
+}
+
+func TestEndingTheClientOnlyDetaches(t *testing.T) {
+	c := serve(t)
+	w := c.window(80, "shell", "dev")
+	w.until("$ ")
+	require.NoError(t, w.cmd.Process.Signal(syscall.SIGHUP))
+	require.Zero(t, exitCode(w.cmd))
+	id := strings.Fields(c.ok("shells", "dev"))[0]
+
+	assert.Regexp(t, `^http://\S+/actor.html#share=\S+\n$`, c.ok("share", "dev", id, "--expires", "1h"))
+	share := strings.Fields(c.ok("shares", "dev"))
+	assert.Equal(t, []string{id, "read-only"}, share[1:3])
+	c.ok("unshare", share[0])
+	assert.Empty(t, c.ok("shares", "dev"))
+
+	assert.Contains(t, c.script(`printf 'echo $((6*7)); exit\n' | dormouse shell dev `+id), "42\r\n")
+	c.ok("close", "dev", id)
+	assert.Empty(t, c.ok("shells", "dev"))
+}
+
+func TestExportsStayOffTerminals(t *testing.T) {
+	c := serve(t)
+	c.window(80, "export", "dev").until("redirect it to a file")
+	c.window(80, "import", "new").until("redirect it from its file")
+}

@@ -1,0 +1,92 @@
+package main
+
+import (
+	"crypto/x509"
+	"encoding/json"
+	"encoding/pem"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+func TestTheLocalCLIFindsItsServerAndToken(t *testing.T) {
+	data := filepath.Join(t.TempDir(), "my data")
+	env := []string{"DORMOUSE_DATA=" + data, "DORMOUSE_LISTEN=127.0.0.1:0", "DORMOUSE_LOG_FORMAT=json"}
+	var tokens []string
+	for round := range 2 {
+		server := alone(t, env, "serve")
+		output := start(t, server)
+		output.until("  http://")
+		addr, token := output.until("/#token="), output.until("\n")
+		tokens = append(tokens, token)
+		assert.Equal(t, "http://"+addr+"/#token="+token+"\n", ok(t, alone(t, env, "link")))
+
+		if round == 0 {
+			ok(t, alone(t, env, "create", "dev"))
+			assert.Contains(t, run(t, alone(t, env, "serve")).stderr, data)
+			assert.Contains(t, run(t, alone(t, nil, "serve", "--listen", addr)).stderr, "already in use")
+		}
+		assert.Equal(t, strings.Repeat("run\n", round+1), ok(t, alone(t, env, "exec", "dev", "bash", "-c", "echo run >> log; cat log")))
+
+		require.NoError(t, server.Process.Signal(os.Interrupt))
+		require.Zero(t, exitCode(server))
+		for line := range strings.Lines(strings.TrimSpace(output.unread)) {
+			assert.True(t, json.Valid([]byte(line)), line)
+			assert.NotContains(t, line, token)
+		}
+		assert.Contains(t, run(t, alone(t, env, "list")).stderr, "no server is running")
+	}
+	assert.Equal(t, tokens[0], tokens[1])
+	info, err := os.Stat(data)
+	require.NoError(t, err)
+	assert.Equal(t, os.FileMode(0o700), info.Mode().Perm())
+}
+
+func TestServeRefusesBadSettings(t *testing.T) {
+	for flags, cause := range map[string]string{
+		"--listen 6420":            "--listen",
+		"--idle-time -1s":          "--idle-time",
+		"--max-memory lots":        "--max-memory",
+		"--max-streams 0":          "streams",
+		"--allow-origin *":         "not an origin",
+		"--allow-private 10.0.0.1": "its port",
+		"--tls-cert cert.pem":      "go together",
+		"--token-file no-such":     "no-such",
+		"--log-format xml":         "text or json",
+		"--store mysql://db":       "postgres://",
+		"--data /dev/null/data":    "/dev/null",
+	} {
+		got := run(t, alone(t, []string{"DORMOUSE_LISTEN=127.0.0.1:0"}, append([]string{"serve"}, strings.Fields(flags)...)...))
+		assert.Equal(t, 1, got.code, flags)
+		assert.Contains(t, got.stderr, cause, flags)
+	}
+}
+
+func TestTLSAndTokenFilesSavedOnWindows(t *testing.T) {
+	// httptest has a certificate for loopback.
+	lender := httptest.NewTLSServer(nil)
+	lender.Close()
+	key, err := x509.MarshalPKCS8PrivateKey(lender.TLS.Certificates[0].PrivateKey)
+	require.NoError(t, err)
+	save := func(text []byte) string {
+		file := filepath.Join(t.TempDir(), "saved")
+		require.NoError(t, os.WriteFile(file, []byte("\uFEFF"+strings.ReplaceAll(string(text), "\n", "\r\n")), 0o600))
+		return file
+	}
+	cert := save(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: lender.Certificate().Raw}))
+	token := "DORMOUSE_TOKEN_FILE=" + save([]byte("a+b&c=\n"))
+
+	output := start(t, alone(t, []string{token}, "serve", "--listen", "127.0.0.1:0",
+		"--tls-cert", cert, "--tls-key", save(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key}))))
+	output.until("  https://")
+	env := []string{token, "DORMOUSE_ADDR=https://" + output.until("/#token=a%2Bb%26c%3D\n")}
+
+	assert.Equal(t, "dev\n", ok(t, alone(t, env, "create", "dev", "--tls-ca", cert)))
+	assert.Contains(t, ok(t, alone(t, env, "health", "--tls-ca", cert)), "is ready")
+	assert.Contains(t, run(t, alone(t, env, "list")).stderr, "--tls-ca")
+}
