@@ -1,6 +1,8 @@
 # Dormouse needs Go, Node and make. Each target installs, or names, whatever else it needs: see .ci/setup.
 
 PREFIX  ?= /usr/local
+BINARY  := bin/dormouse
+DIST    := dist
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
 CACHE   ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/dormouse
 ARCHIVE  = dormouse-$(VERSION)-$(shell go env GOOS)-$(shell go env GOARCH)
@@ -13,7 +15,7 @@ GRPCURL       := $(CACHE)/tools/grpcurl-$(GRPCURL_VERSION)/grpcurl
 
 NPM          := npm --prefix frontend
 NODE_MODULES := frontend/node_modules/.package-lock.json
-BUF          := $(CURDIR)/frontend/node_modules/.bin/buf
+BUF          := "$(CURDIR)/frontend/node_modules/.bin/buf"
 
 # Not ./..., which would take in the Go files that npm packages ship.
 GO_PACKAGES = $(addsuffix /...,$(addprefix ./,actors browserwasm cmd deploy gateway proto software vm)) ./frontend
@@ -26,13 +28,13 @@ help: ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 16
 
 run: build ## Build, serve, and print the sign-in link (ARGS are flags for serve)
-	bin/dormouse serve $(ARGS)
+	$(BINARY) serve $(ARGS)
 
 dev: build ## Serve beside Vite on :5173, which reloads the pages as they change
-	@bin/dormouse serve --url http://localhost:5173 $(ARGS) & trap "kill $$! 2>/dev/null; wait" EXIT; trap : INT TERM; $(NPM) run dev
+	@$(BINARY) serve --url http://localhost:5173 $(ARGS) & trap "kill $$! 2>/dev/null; wait" EXIT; trap : INT TERM; $(NPM) run dev
 
 build: guests pages ## Leave bin/dormouse, with the pages and the image inside
-	CGO_ENABLED=0 go build -ldflags '-X main.version=$(VERSION)' -o bin/dormouse ./cmd/dormouse
+	CGO_ENABLED=0 go build -ldflags '-X main.version=$(VERSION)' -o $(BINARY) ./cmd/dormouse
 
 guests: ## Build the guest programs and their image
 	@.ci/setup guests
@@ -46,8 +48,8 @@ test: lint test-go test-frontend ## Run the linters, the Go tests and the browse
 # wazero's compiler is very slow under -race, so a plain build fills the cache that all tests share.
 test-go: build $(GRPCURL) ## Run the Go tests, with the race detector
 	@.ci/setup test
-	bin/dormouse warm
-	PATH="$(dir $(GRPCURL)):$$PATH" DORMOUSE_BIN=$(CURDIR)/bin/dormouse go test -race -timeout 30m $(GO_PACKAGES)
+	$(BINARY) warm
+	PATH="$(dir $(GRPCURL)):$$PATH" DORMOUSE_BIN="$(abspath $(BINARY))" go test -race -timeout 30m $(GO_PACKAGES)
 
 test-frontend: build site ## Run the pages' unit tests, and Playwright in Chromium
 	@.ci/setup test
@@ -58,7 +60,7 @@ lint: guests pages $(GOLANGCI_LINT) ## Run the linters and the type checker
 	@.ci/setup lint
 	$(GOLANGCI_LINT) run $(GO_PACKAGES)
 	GOOS=js GOARCH=wasm $(GOLANGCI_LINT) run ./browserwasm/...
-	git grep -lIzE '^#!.*[/ ](ba)?sh$$' -- ':!*.md' ':!*.go' ':!*testdata*' | xargs -0 shellcheck
+	{ git ls-files '*.sh'; git grep -lIE '^#!.*[/ ](ba)?sh$$' -- ':!*.go' ':!*.md' ':!*.sh' ':!*.json' ':!*.[jt]s'; } | xargs shellcheck
 	cd proto && $(BUF) lint && $(BUF) format --diff --exit-code
 	$(NPM) run lint
 	$(NPM) run typecheck
@@ -66,7 +68,7 @@ lint: guests pages $(GOLANGCI_LINT) ## Run the linters and the type checker
 
 bench: build ## Measure against native, as ratios (ARGS name groups; ARGS=-list lists them)
 	@.ci/setup bench
-	DORMOUSE_BIN=$(CURDIR)/bin/dormouse go run ./cmd/bench $(ARGS)
+	DORMOUSE_BIN="$(abspath $(BINARY))" go run ./cmd/bench $(ARGS)
 
 conformance: guests ## Run the guest programs' own test suites in a VM
 	cd software/conformance && go test -tags conformance -timeout 60m $(ARGS)
@@ -82,16 +84,17 @@ site: guests pages ## Leave site/, the in-tab mode for any static host
 	find site -name '.git*' -delete
 
 dist: build ## Leave an archive of the binary and its licences in dist/
-	rm -rf dist/$(ARCHIVE)
-	mkdir -p dist/$(ARCHIVE)
-	cp bin/dormouse README.md dist/$(ARCHIVE)
-	.ci/licences dist/$(ARCHIVE)/licences
-	tar -C dist -czf dist/$(ARCHIVE).tar.gz $(ARCHIVE)
-	rm -rf dist/$(ARCHIVE)
+	rm -rf "$(DIST)/$(ARCHIVE)"
+	.ci/licences "$(DIST)/$(ARCHIVE)/licences"
+	cp -R $(BINARY) docs $(wildcard README.md CHANGELOG.md LICEN[CS]E*) "$(DIST)/$(ARCHIVE)"
+	tar -C "$(DIST)" -czf "$(DIST)/$(ARCHIVE).tar.gz" $(ARCHIVE)
+	rm -rf "$(DIST)/$(ARCHIVE)"
 
-install: build ## Install the binary under PREFIX
+install: build ## Install the binary and its licences under PREFIX
 	install -d "$(DESTDIR)$(PREFIX)/bin"
-	install -m 0755 bin/dormouse "$(DESTDIR)$(PREFIX)/bin/dormouse"
+	install -m 0755 $(BINARY) "$(DESTDIR)$(PREFIX)/bin/dormouse"
+	rm -rf "$(DESTDIR)$(PREFIX)/share/doc/dormouse/licences"
+	.ci/licences "$(DESTDIR)$(PREFIX)/share/doc/dormouse/licences"
 
 clean: ## Remove what was built here; the caches outside the checkout stay
 	git clean -qdfX bin dist site frontend/dist software/dist
