@@ -11,13 +11,10 @@ import (
 	"strings"
 	"sync"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	"google.golang.org/protobuf/types/known/durationpb"
 
-	"dormouse/proto/api"
 	"dormouse/vm/vmtest"
 )
 
@@ -80,11 +77,11 @@ func TestSuites(t *testing.T) {
 			for test := range strings.FieldsSeq(boot(t, archive).Run("bash suite.sh list " + name)) {
 				t.Run(test, func(t *testing.T) {
 					t.Parallel()
-					result := boot(t, archive).Exec(&api.ExecRequest{
-						Argv: []string{"bash", "suite.sh", "run", name, test}, Timeout: durationpb.New(vmtest.Patience - 10*time.Second),
-					})
+					// Some tests need a terminal, but none types on it.
+					v := boot(t, archive)
+					code := v.Open("bash", "-c", `timeout --foreground -k 5 150 bash suite.sh run "$@" >/tmp/log 2>&1`, "-", name, test).Wait().Code
 					outcome := "differ"
-					switch result.Code {
+					switch code {
 					case 0:
 						outcome = "pass"
 					case skipped:
@@ -93,7 +90,7 @@ func TestSuites(t *testing.T) {
 					mu.Lock()
 					counts[outcome]++
 					mu.Unlock()
-					t.Logf("%s, exit code %d\n%s%s", outcome, result.Code, result.Stdout, result.Stderr)
+					t.Logf("%s, exit code %d\n%s", outcome, code, v.Try("tail -c 100000 /tmp/log").Stdout)
 					assert.Equal(t, expected[name+"/"+test], outcome == "differ", "docs/conformance.md must list just the tests that differ")
 				})
 			}

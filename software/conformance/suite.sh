@@ -27,6 +27,7 @@ export PATH=$PWD/check:$PATH
 if [[ $package == bash ]]; then
 	cp /bin/bash check/{printenv,recho,xcase,zecho} .
 	cp check/* "$folder"
+	seq 5000 | tee config.h >version.h # any text will do
 	cd "$folder" || exit
 	# The script prints any difference from the expected output, after warnings on standard error.
 	differences=$(THIS_SH=$OLDPWD/bash BUILD_DIR=$OLDPWD BASH_TSTOUT=/tmp/output PATH=.:$PATH sh "$script" | grep -av '^warning')
@@ -52,4 +53,4 @@ if [[ $package == grep ]]; then
 	cd "$folder" || exit
 	abs_srcdir=$PWD top_srcdir=.. folder=.
 fi
-exec bash "$folder/$script" 9>&2
+exec bash "$folder/$script" 9>&2 </dev/null

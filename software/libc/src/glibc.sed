@@ -1,4 +1,6 @@
-# People and scripts know errors and signals by glibc's words for them.
+# Small edits to musl, where scripts expect what glibc does.
+
+# The words for errors and signals.
 s|"No error information"|"Success"|
 s|"Illegal byte sequence"|"Invalid or incomplete multibyte or wide character"|
 s|"Domain error"|"Numerical argument out of domain"|
@@ -22,3 +24,13 @@ s|"Network unreachable"|"Network is unreachable"|
 s|"Quota exceeded"|"Disk quota exceeded"|
 s|"Arithmetic exception|"Floating point exception|
 s|"Child process status|"Child exited|
+
+# Regular expressions: back-references in extended ones, and [[=x=]] and [[.x.]] for x.
+s|if (!ere && (unsigned)\*s-'1' < 9)|if ((unsigned)*s-'1' < 9)|
+/^\t\tif (\*s == '\[' && (s\[1\] == '\.' || s\[1\] == '='))$/ {
+	a { len = mbtowc(&wc, s+2, -1); if (len <= 0 || s[len+2] != s[1] || s[len+3] != ']') return REG_ECOLLATE; len += 4; }
+	n;N;d
+}
+
+# A time zone with summer time but no rule for it, such as EST5EDT, follows the United States.
+/getrule(&s, r0);/i if (__daylight && *s != ',') s = ",M3.2.0,M11.1.0";
