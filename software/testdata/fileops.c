@@ -85,7 +85,10 @@ static void on_names(void)
 	case 3: printf("unlink"), show(unlink(path(a, 0))); break;
 	case 4: case 5:
 		printf("rename"), path(a, 0), path(b, 0);
-		show(syscall(SYS_renameat2, AT_FDCWD, a, AT_FDCWD, b, (int)number(PICK(0, 0, 0, 1, 2))));
+		n = syscall(SYS_renameat2, AT_FDCWD, a, AT_FDCWD, b, (int)number(PICK(0, 0, 0, 1, 2)));
+		// Versions of Linux differ on whether a closing slash is the first thing to complain of.
+		if (a[strlen(a) - 1] == '/' || b[strlen(b) - 1] == '/') errno = 0;
+		show(n);
 		break;
 	case 6: printf("link"), path(a, 0), path(b, 0), show(link(a, b)); break;
 	case 7: printf("symlink"), path(a, 1), path(b, 0), show(symlink(a, b)); break;
