@@ -22,17 +22,16 @@ func (c *checkpoints) Get(ctx context.Context, hash blob.Hash) ([]byte, error) {
 func (c *checkpoints) Commit(ctx context.Context, checkpoint *vm.Checkpoint) error {
 	n, start := c.node, time.Now()
 	err := c.commit(ctx, checkpoint)
+	n.garbage.Store(true) // one that fails may have stored some blobs
 	switch {
 	case errors.Is(err, store.ErrMoved):
 		return vm.ErrFenced
 	case err != nil:
 		n.metrics.commitFailures.Inc()
-		n.metrics.complaints.Do(func() { n.log.Error("a commit failed", "vm", c.id, "error", err) })
+		n.complain("a commit failed", c.id, err)
 		return err
 	}
-	wakeAt := checkpoint.WakeAt
-	c.wakeAt.Store(&wakeAt)
-	n.garbage.Store(true)
+	c.saved.Store(&saved{checkpoint.Usage, checkpoint.WakeAt})
 	n.metrics.commits.Observe(time.Since(start).Seconds())
 	for _, b := range checkpoint.Blobs {
 		n.metrics.committedBytes.Add(float64(len(b.Data)))

@@ -35,7 +35,7 @@ func (d *directory) Get(identity *cluster.ClusterIdentity) *actor.PID {
 		pid, err = d.wake(ctx, record)
 	}
 	if code := codeOf(err); err != nil && code != status.Unavailable && code != status.NotFound && ctx.Err() == nil {
-		d.node.log.Warn("could not wake a VM", "vm", identity.Identity, "error", err)
+		d.node.complain("could not wake a VM", identity.Identity, err)
 	}
 	return pid
 }

@@ -1,11 +1,6 @@
 package actors
 
-import (
-	"time"
-
-	"github.com/prometheus/client_golang/prometheus"
-	"golang.org/x/time/rate"
-)
+import "github.com/prometheus/client_golang/prometheus"
 
 type metrics struct {
 	all []prometheus.Collector
@@ -13,13 +8,10 @@ type metrics struct {
 	activations, commits                                                              prometheus.Histogram
 	commitFailures, committedBytes, collected, crashes, evictions, forwarded, retries prometheus.Counter
 	sleeps                                                                            *prometheus.CounterVec
-
-	// complaints keeps a failing store, which every VM meets again and again, from flooding the log.
-	complaints rate.Sometimes
 }
 
 func newMetrics(n *Node) *metrics {
-	m := &metrics{complaints: rate.Sometimes{Interval: 5 * time.Second}}
+	m := new(metrics)
 	m.gauge("vms_awake", "VMs in this node's memory.", func() int64 { return int64(n.residents.count()) })
 	m.gauge("vm_memory_bytes", "Memory that this node's VMs use.", n.config.Host.Memory)
 	m.gauge("memory_budget_bytes", "Memory that they may use; zero is no limit.", func() int64 { return n.config.MemoryBudget })

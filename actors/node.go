@@ -6,7 +6,8 @@
 //	handle.go             one VM by its ID, wherever it is: retries through moves and lost messages
 //	directory.go          which node holds it, or should (the cluster's IdentityLookup)
 //	link.go               requests to another node
-//	activation.go         the VM's actor, which loads it, commits it and puts it to sleep
+//	actor.go              the VM's actor, which takes them
+//	serve.go              answers from the machine that activation.go loads, commits and puts to sleep
 //
 // The store decides who holds a VM, and membership.go (the cluster's ClusterProvider) whether this node may
 // serve at all. No lock is held across a call to the store or to a machine, except activation.editing.
@@ -28,6 +29,7 @@ import (
 	"github.com/asynkron/protoactor-go/cluster"
 	"github.com/asynkron/protoactor-go/remote"
 	"github.com/prometheus/client_golang/prometheus"
+	"golang.org/x/time/rate"
 
 	"dormouse/actors/store"
 	"dormouse/proto/api"
@@ -74,10 +76,11 @@ type Config struct {
 
 // Node is one server's part of the cluster. A lone node is a cluster of one that opens no port.
 type Node struct {
-	config  Config
-	log     *slog.Logger
-	metrics *metrics
-	store   *store.Store
+	config     Config
+	log        *slog.Logger
+	complaints *rate.Limiter
+	metrics    *metrics
+	store      *store.Store
 
 	cluster   *cluster.Cluster
 	members   *membership
@@ -99,6 +102,7 @@ func Start(ctx context.Context, config Config) (_ *Node, err error) {
 		return nil, err
 	}
 	n := &Node{config: config, log: config.Logger, alarmsChanged: make(chan struct{}, 1), chores: newTasks()}
+	n.complaints = rate.NewLimiter(rate.Every(5*time.Second), 10)
 	n.members, n.directory, n.link, n.residents = newMembership(n), &directory{node: n}, newLink(n), newResidents(n)
 	n.metrics = newMetrics(n)
 	if n.store, err = openStore(ctx, config); err != nil {
@@ -196,6 +200,13 @@ func (n *Node) joinCluster(ctx context.Context) error {
 }
 
 func (n *Node) clustered() bool { return n.config.StoreURL != "" }
+
+// complain logs a fault that every VM may meet again and again, without flooding the log.
+func (n *Node) complain(message, id string, err error) {
+	if n.complaints.Allow() {
+		n.log.Error(message, "vm", id, "error", err)
+	}
+}
 
 // Name returns what VMs show as their node.
 func (n *Node) Name() string { return n.config.Name }

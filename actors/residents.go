@@ -10,7 +10,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/asynkron/protoactor-go/actor"
 	"golang.org/x/sync/errgroup"
 
 	"dormouse/actors/store"
@@ -92,8 +91,7 @@ func (r *residents) spawn(ctx context.Context, id string, claim func(ctx context
 	}
 	a := &activation{node: r.node, id: id, lease: l, loaded: make(chan struct{}), gone: make(chan struct{})}
 	a.claim = func(ctx context.Context) (*store.VM, error) { return claim(ctx, l.id) }
-	props := actor.PropsFromProducer(func() actor.Actor { return a })
-	if _, err := r.node.cluster.ActorSystem.Root.SpawnNamed(props, actorName(id)); err != nil {
+	if _, err := r.node.cluster.ActorSystem.Root.SpawnNamed(vmProps(a), actorName(id)); err != nil {
 		return nil, err
 	}
 	r.byID[id] = a

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
+	"golang.org/x/sync/errgroup"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
@@ -26,8 +27,8 @@ import (
 var outage = flag.Duration("outage", 0, "keep PostgreSQL stopped for at least this long, beyond every lease")
 
 // cluster starts the stack, and returns a user of its load balancer once the nodes know each other.
-func cluster(t *testing.T) (*stacktest.Stack, *user) {
-	stack, err := stacktest.Start(t.Context())
+func cluster(t *testing.T, args ...string) (*stacktest.Stack, *user) {
+	stack, err := stacktest.Start(t.Context(), args...)
 	require.NoError(t, err)
 	t.Cleanup(func() {
 		for _, node := range stack.Nodes {
@@ -96,6 +97,25 @@ func TestAnyNodeReachesAnyVM(t *testing.T) {
 			_, err := via.try("near", "true")
 			require.Equal(t, codes.NotFound, status.Code(err))
 		}
+	})
+
+	t.Run("calls through every node race sleeps", func(t *testing.T) {
+		const rounds = 10
+		u.create("restless")
+		var group errgroup.Group
+		for _, node := range stack.Nodes {
+			via := connectTo(t, node.Server)
+			group.Go(func() (err error) {
+				for i := 0; err == nil && i < rounds; i++ {
+					if _, err = via.try("restless", fmt.Sprintf("echo %s-%d >>log", node.Name, i)); err == nil {
+						_, err = via.SleepVM(via.ctx, &api.SleepVMRequest{Vm: "restless"})
+					}
+				}
+				return err
+			})
+		}
+		require.NoError(t, group.Wait())
+		require.Equal(t, fmt.Sprintf("%d\n%[1]d\n", rounds*len(stack.Nodes)), u.run("restless", "wc -l <log; sort -u log | wc -l"))
 	})
 
 	t.Run("a peer without the cluster's certificate is refused", func(t *testing.T) {

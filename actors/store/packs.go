@@ -13,12 +13,16 @@ import (
 	"path/filepath"
 	"strconv"
 	"sync"
+	"syscall"
 )
 
 const (
 	// Below these, a pack's two extra fsyncs cost more than SQLite's pages do.
 	minPackedBlob = 2 << 10
 	minPack       = 128 << 10
+
+	// reserve is the part of the disk that packs leave free, unless that is over an eighth of it.
+	reserve = 128 << 20
 )
 
 // packs keeps large blobs beside SQLite, which would write each of their bytes twice, in small pages, while
@@ -61,6 +65,9 @@ func (p *packs) choose(rows []blobRow) (large []*blobRow) {
 
 // write makes a pack and gives each row its place. The collector leaves the pack alone until done is called.
 func (p *packs) write(rows []*blobRow) (done func(), err error) {
+	if err := p.checkRoom(rows); err != nil {
+		return nil, explainLocal(err)
+	}
 	pack := rand.Int64()
 	p.pending.Store(pack, nil)
 	done = func() { p.pending.Delete(pack) }
@@ -85,6 +92,24 @@ func (p *packs) write(rows []*blobRow) (done func(), err error) {
 		return nil, explainLocal(err)
 	}
 	return done, nil
+}
+
+// checkRoom keeps the end of the disk for SQLite, so that when one VM has filled it the others can still commit
+// small changes, and VMs can be deleted and their blobs collected.
+func (p *packs) checkRoom(rows []*blobRow) error {
+	var disk syscall.Statfs_t
+	if err := syscall.Statfs(p.dir, &disk); err != nil || disk.Blocks == 0 { // some filesystems do not say
+		return err
+	}
+	block := uint64(disk.Bsize)
+	need := min(reserve, disk.Blocks*block/8)
+	for _, row := range rows {
+		need += uint64(row.size)
+	}
+	if disk.Bavail*block < need {
+		return syscall.ENOSPC
+	}
+	return nil
 }
 
 // read returns what lies at a place. A pack that was cut short gives fewer bytes, which the blob's hash will show.

@@ -46,7 +46,8 @@ func (s screen) echoes() (times samples) {
 		time.Sleep(5 * time.Millisecond)
 		times = append(times, timed(func() { s.until("a", "a") }))
 	}
-	s.until("\x15\r", prompt)
+	s.until("\x15#", "#") // erasing may draw the prompt again, which must not be taken for the next one
+	s.until("\r", prompt)
 	return times
 }
 
