@@ -39,8 +39,7 @@ fi
 commands=(/opt/dormouse/pkgs/"$package"/*/bin/*)
 version=${commands[0]%/bin/*}
 built_programs=$(printf '%s\n' "${commands[@]##*/}" | grep -vx coreutils | sed 's/^install$/ginstall/' | xargs)
-printf '#!/bin/sh\nexec install "$@"\n' >check/ginstall
-chmod +x check/ginstall
+ln -s /bin/coreutils check/ginstall
 mkdir -p "${package/#[cg]*/src}"
 ln -s "${commands[@]}" "${package/#[cg]*/src}"
 
@@ -53,4 +52,4 @@ if [[ $package == grep ]]; then
 	cd "$folder" || exit
 	abs_srcdir=$PWD top_srcdir=.. folder=.
 fi
-exec bash "$folder/$script" 9>&2 </dev/null
+exec bash "$folder/$script" 9>&2

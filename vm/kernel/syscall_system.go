@@ -76,3 +76,12 @@ func sysGetrandom(p *Process, a args) (int64, error) {
 	p.done = dst.done
 	return dst.done, err
 }
+
+// sysPrctl lets a program turn off core dumps, which are never written.
+func sysPrctl(_ *Process, a args) (int64, error) {
+	const setDumpable = 4
+	if a.int(0) != setDumpable || a.u32(1) != 0 {
+		return 0, linux.EINVAL
+	}
+	return 0, nil
+}

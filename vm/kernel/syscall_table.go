@@ -102,6 +102,7 @@ func init() {
 		160: {"uname", sysUname, ""},
 		165: {"getrusage", sysGetrusage, "Processor time and memory only."},
 		166: {"umask", sysUmask, ""},
+		167: {"prctl", sysPrctl, "Only turning `PR_SET_DUMPABLE` off."},
 		169: {"gettimeofday", sysGettimeofday, ""},
 		172: {"getpid", sysGetpid, ""},
 		173: {"getppid", sysGetppid, "Orphans have parent 1, which is not a process."},
