@@ -1,5 +1,4 @@
 import { expect, modes, test } from "./fixtures";
-import { Terminal } from "./terminal";
 
 const mock = "+ pi (mock)";
 const footer = "(auto)";
@@ -44,4 +43,22 @@ test("a conversation and a half-typed prompt survive a restart of the server", a
   await pi.connected();
   await pi.type("done\n");
   expect(await pi.shows("[MOCK] half done")).toContain("[MOCK] first");
+});
+
+test("node is saved in the tab inside spawnSync and an endless loop", async ({ open, site, visit }) => {
+  const first = await open("browser");
+  await first.type(`node -e 'console.log("spin" + "ning"); while (true) {}' &\n`);
+  await first.shows("spinning");
+  const child = `"sh", ["-c", "echo waiting-$? >&2; head -1"], {stdio: [0, "pipe", 2]}`;
+  await first.type(`node -p '"got " + child_process.spawnSync(${child}).stdout'\n`);
+  await first.shows("waiting-0");
+  const saved = await first.download(() => first.click("Download"));
+
+  const second = await visit(`${site.url}/browser.html?screenreader`);
+  await second.give("Open", await saved.path());
+  await second.shows("waiting-0");
+  await second.type("this\n");
+  await second.showsLine("got this");
+  await second.type("kill %1; wait %1; echo ended $?\n");
+  await second.showsLine("ended 143");
 });
