@@ -229,3 +229,11 @@ func TestAScriptSavedOnWindowsIsRefusedByCause(t *testing.T) {
 		require.Contains(t, v.Try(name).Stderr, c.cause)
 	}
 }
+
+// Bash reads ~/.bashrc even for -c if its input may be a network connection.
+func TestACommandStartsWithoutBashrc(t *testing.T) {
+	t.Parallel()
+	v := vmtest.New(t)
+	v.Run(`echo 'echo sourced; false' >~/.bashrc`)
+	require.Equal(t, "0\n", v.Run(`echo $?`))
+}

@@ -283,3 +283,10 @@ func sysGetdents64(p *Process, a args) (int64, error) {
 	}
 	return 0, err
 }
+
+func sysGetpeername(p *Process, a args) (int64, error) {
+	if _, err := p.file(a.int(0)); err != nil {
+		return 0, err
+	}
+	return 0, linux.ENOTSOCK
+}

@@ -112,6 +112,7 @@ func init() {
 		177: {"getegid", sysGetuid, ""},
 		178: {"gettid", sysGetpid, ""},
 		179: {"sysinfo", sysSysinfo, "Memory is the VM's limit."},
+		205: {"getpeername", sysGetpeername, "Nothing is a socket. Bash asks, to tell whether sshd started it."},
 		220: {"clone", sysClone, "`fork` and `vfork` only."},
 		221: {"execve", sysExecve, "WebAssembly and `#!` scripts."},
 		223: {"fadvise64", sysFadvise64, "The advice is not used."},
