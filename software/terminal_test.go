@@ -3,6 +3,7 @@ package software_test
 import (
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -73,4 +74,13 @@ func TestRepositoryCopiedOutPassesTheHostsFsck(t *testing.T) {
 	require.NoError(t, os.WriteFile(filepath.Join(dir, "copy.tgz"), []byte(v.Run("tar -czf - .git f")), 0o644))
 	assert.Equal(t, vmtest.Result{Stdout: head},
 		onLinux(t, dir, "tar -xf copy.tgz && rm copy.tgz && git fsck --strict --full && git status --short && git rev-parse HEAD"))
+}
+
+func TestBashKnowsItsTerminal(t *testing.T) {
+	t.Parallel()
+	shell := vmtest.New(t).Open()
+	line := strings.Repeat("a", 200)
+	shell.Type("#" + line + "\x0c")
+	// With no terminfo, readline would scroll the line sideways, and could not clear the screen.
+	assert.NotContains(t, shell.Expect("\x1b[H\x1b[2J"), "<")
 }

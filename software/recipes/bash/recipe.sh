@@ -3,6 +3,7 @@ version=5.2.37
 licence=GPL-3.0-or-later
 source=debian:b/bash/bash_5.2.37.orig.tar.xz
 sha256=370704c9c859f4060b7df19055e43bb9b5fa09d887699cf6ba87885c5485d36a
+needs=ncurses
 casts=yes
 
 # Without iconv this function lacks a parameter that its callers pass.
@@ -13,7 +14,7 @@ configure --without-bash-malloc --disable-net-redirections ac_cv_func_getpeernam
 	bash_cv_{getcwd_malloc,printf_a_format,func_snprintf,func_vsnprintf}=yes \
 	bash_cv_{job_control_missing,sys_named_pipes,func_sigsetjmp,dev_stdin}=present \
 	bash_cv_{unusable_rtsigs,wcwidth_broken,getenv_redef,func_strcoll_broken,wcontinued_broken}=no \
-	bash_cv_dev_fd=standard bash_cv_wexitstatus_offset=8 bash_cv_termcap_lib=gnutermcap
+	bash_cv_dev_fd=standard bash_cv_wexitstatus_offset=8 bash_cv_termcap_lib=libtinfo
 make bash
 install -D bash "$out/bin/bash"
 ln -s bash "$out/bin/sh"
