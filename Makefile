@@ -60,7 +60,8 @@ lint: guests pages $(GOLANGCI_LINT) ## Run the linters and the type checker
 	@.ci/setup lint
 	$(GOLANGCI_LINT) run $(GO_PACKAGES)
 	GOOS=js GOARCH=wasm $(GOLANGCI_LINT) run ./browserwasm/...
-	{ git ls-files '*.sh'; git grep -lIE '^#!.*[/ ](ba)?sh$$' -- ':!*.go' ':!*.md' ':!*.sh' ':!*.json' ':!*.[jt]s'; } | xargs shellcheck
+	git ls-files -z '*.sh' | xargs -0 shellcheck --shell bash
+	git grep -lIzE '^#!.*[/ ](ba)?sh$$' -- ':!*.go' ':!*.md' ':!*.sh' ':!*.json' ':!*.[jt]s' | xargs -0 shellcheck
 	cd proto && $(BUF) lint && $(BUF) format --diff --exit-code
 	$(NPM) run lint
 	$(NPM) run typecheck

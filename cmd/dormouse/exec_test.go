@@ -92,6 +92,15 @@ func (w window) press(keys string) {
 	require.NoError(w.t, err)
 }
 
+func TestExecRunsAsABackgroundJob(t *testing.T) {
+	c := serve(t)
+	job := c.Command(c.ctx, "exec", "dev", "bash", "-c", "cat; echo finished")
+	shell := exec.CommandContext(c.ctx, "bash", append([]string{"-c", `set -m; "$@" & wait $!; echo "status $?"`, "-"}, job.Args...)...)
+	shell.Env = job.Env
+	w := openWindow(t, 80, shell)
+	assert.Contains(t, w.until("status "), "finished")
+}
+
 func TestShellDetachesAndComesBack(t *testing.T) {
 	c := serve(t)
 	w := c.window(100, "shell", "dev", "--env", "X=42")

@@ -28,6 +28,8 @@ func TestReplayLosesItsQuestionsWhereverItIsSplit(t *testing.T) {
 		_, err := live.Write([]byte("2m\x1b[6n"))
 		require.NoError(t, err)
 		require.Equal(t, strings.Join(drawn, "")+"\x1b[32m\x1b[6n", shown.String(), "in parts of %d", size)
+		require.Contains(t, live.leaveModes(), "\x1b[?1049l")
+		require.NotContains(t, live.leaveModes(), "1049")
 	}
 }
 

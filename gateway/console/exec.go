@@ -6,11 +6,13 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/signal"
 	"syscall"
 	"time"
 
+	"golang.org/x/sys/unix"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
@@ -46,8 +48,8 @@ func Exec(ctx context.Context, c *client.Client, req *api.ExecRequest) (*api.Exi
 	signals := make(chan os.Signal, 8)
 	defer signal.Stop(signals)
 	for s := range forwarded {
-		// Under nohup, or in the background of a script, it stays ignored.
-		if !signal.Ignored(s) {
+		// Under nohup, a hang-up stays ignored.
+		if s != syscall.SIGHUP || !signal.Ignored(s) {
 			signal.Notify(signals, s)
 		}
 	}
@@ -57,7 +59,7 @@ func Exec(ctx context.Context, c *client.Client, req *api.ExecRequest) (*api.Exi
 	ended := make(chan error, 1)
 	go func() {
 		var err error
-		exit, err = c.Run(ctx, req, client.Stdio{Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr})
+		exit, err = c.Run(ctx, req, client.Stdio{Stdin: input(), Stdout: os.Stdout, Stderr: os.Stderr})
 		ended <- err
 	}()
 
@@ -84,6 +86,14 @@ func Exec(ctx context.Context, c *client.Client, req *api.ExecRequest) (*api.Exi
 			return exit, err
 		}
 	}
+}
+
+// input is standard input, unless this is a background job: reading the terminal would stop it.
+func input() io.Reader {
+	if foreground, err := unix.IoctlGetInt(syscall.Stdin, unix.TIOCGPGRP); err == nil && foreground != unix.Getpgrp() {
+		return nil
+	}
+	return os.Stdin
 }
 
 // deliver waits for a command that has not started yet.

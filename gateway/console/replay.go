@@ -1,7 +1,6 @@
 package console
 
 import (
-	"io"
 	"regexp"
 	"sync"
 )
@@ -25,22 +24,6 @@ var unfinished = sync.OnceValue(func() *regexp.Regexp {
 // longestQuestion bounds what is held back.
 const longestQuestion = 4096
 
-// A screen passes live output through untouched.
-type screen struct {
-	out  io.Writer
-	held []byte // the unfinished end of a replay
-}
-
-func (s *screen) Write(p []byte) (int, error) {
-	if len(s.held) > 0 {
-		if _, err := s.out.Write(s.held); err != nil {
-			return 0, err
-		}
-		s.held = nil
-	}
-	return s.out.Write(p)
-}
-
 // A replay writes old output to a screen without its questions, whose answers would be typed at today's program.
 type replay struct{ *screen }
 
@@ -51,6 +34,5 @@ func (r replay) Write(p []byte) (int, error) {
 	if at := unfinished().FindIndex(text[tail:]); at != nil {
 		text, r.held = text[:tail+at[0]], text[tail+at[0]:]
 	}
-	_, err := r.out.Write(questions().ReplaceAll(text, nil))
-	return len(p), err
+	return len(p), r.show(questions().ReplaceAll(text, nil))
 }

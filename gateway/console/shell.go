@@ -15,14 +15,6 @@ import (
 	"dormouse/proto/api"
 )
 
-const (
-	// leaveModes undoes what a full-screen program may have switched on. Saving the cursor first keeps it in place
-	// when there is no alternate screen to leave.
-	leaveModes = "\x1b7\x1b[r\x1b[?1049l" + "\x1b[?1;1000;1002;1003;1004;1006;2004l\x1b>\x1b[?25h\x1b[m"
-	// clearScreen keeps the scrollback, which a full reset would take from the user's own session.
-	clearScreen = leaveModes + "\x1b[H\x1b[2J"
-)
-
 // Size returns the size of the terminal on standard input, or nil if there is none.
 func Size() *api.TerminalSize {
 	cols, rows, err := term.GetSize(int(os.Stdin.Fd()))
@@ -69,10 +61,11 @@ func Attach(ctx context.Context, c *client.Client, start *api.WatchShellRequest,
 		terminal.Input = nil
 	}
 	if term.IsTerminal(int(os.Stdout.Fd())) {
-		defer fmt.Print(leaveModes)
+		defer func() { fmt.Print(screen.leaveModes()) }()
 		explain := terminal.OnReset
 		terminal.OnReset = func(reason api.ResetReason) {
-			fmt.Print(clearScreen)
+			// A full reset would take the scrollback of the user's own session.
+			fmt.Print(screen.leaveModes(), "\x1b[H\x1b[2J")
 			explain(reason)
 		}
 	}

@@ -26,7 +26,7 @@ type Socket struct {
 
 // Connect opens a method's socket, and says nothing on it.
 func Connect(ctx context.Context, addr, method string) (*Socket, error) {
-	conn, _, err := websocket.Dial(ctx, "ws://"+addr+method, &websocket.DialOptions{Subprotocols: []string{"grpc-websockets"}}) //nolint:bodyclose // the socket owns it
+	conn, _, err := websocket.Dial(ctx, "ws://"+addr+method, &websocket.DialOptions{Subprotocols: []string{"grpc-websockets"}})
 	if err != nil {
 		return nil, err
 	}
