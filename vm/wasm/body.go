@@ -11,18 +11,21 @@ type body struct {
 	labels []label
 	tables [][]labelID
 	sites  []site
+	probes []probe
 
 	charge  int    // the fuel that it pays on entry, if it ticks
 	deposit int    // more fuel, for its stack, that it gets back when it returns
 	setjmps []int  // which sites are calls of setjmp
+	zero    uint32 // with Options.Coax, a local that is never set
 	token   uint32 // with setjmps, the local that identifies this activation
 	target  uint32 // with sites, the local that holds the number of the site being entered, or 0
 }
 
 // A node is an instruction that matters to control flow or liveness.
 type node struct {
-	op  byte   // an opcode, or one of those below
-	arg uint32 // a local, a label, or an index of tables or sites
+	compared bool   // it is a br_if, on the result of a comparison
+	op       byte   // an opcode, or one of those below
+	arg      uint32 // a local, a label, or an index of tables or sites
 	// plainEnd is where the plain code that precedes it ends.
 	plainEnd uint32
 }
@@ -31,15 +34,18 @@ type node struct {
 const (
 	nodeEntry = 0xf0 + iota // the function's own tick, if any; branches to a label when out of fuel
 	nodeSite
+	nodeProbe
+	nodeZero // i32.const 0; with arg 1 it is an address
 )
 
 type labelID = uint32
 
 // A label is a block, a loop or an if. An if is followed in body.labels by a label for its else.
 type label struct {
-	op      byte
-	hasElse bool
-	end     int // the index of its last node
+	op       byte
+	hasElse  bool
+	compares int // how many branches to it are compared
+	end      int // the index of its last node
 	// It holds sites[firstSite:endSite]. A loop's own safepoint is the site before those.
 	firstSite, endSite int
 	charge             int    // a loop's fuel for one iteration

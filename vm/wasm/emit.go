@@ -17,10 +17,11 @@ type emitter struct {
 	w *rewriter
 	b *body
 
-	resuming bool    // this is the resume copy
-	stubs    labelID // the first site's stub; the others follow
-	entries  []entry // where the open regions can be entered
-	spare    int     // nodes that may still be duplicated
+	resuming bool                // this is the resume copy
+	stubs    labelID             // the first site's stub; the others follow
+	entries  []entry             // where the open regions can be entered
+	ramps    map[labelID]labelID // for open blocks that have some, the last one taken
+	spare    int                 // nodes that may still be duplicated
 }
 
 // fastCopy is the copy that calls reach.
@@ -62,6 +63,7 @@ func (e *emitter) function(out code) code {
 	b := e.b
 	e.reset(len(b.labels) + len(b.sites))
 	e.stubs, e.spare = labelID(len(b.labels)), peelBudget(b)
+	e.ramps = map[labelID]labelID{}
 	again := e.newLabel()
 	if len(b.setjmps) > 0 {
 		e.step(opLoop, again)
@@ -136,8 +138,22 @@ func (e *emitter) node(i int) int {
 	case opLoop:
 		e.straightLoop(i)
 		return e.b.labels[n.arg].end
-	case opBlock, opIf, opEnd, opBr, opBrIf:
+	case opBlock:
+		e.openBlock(n.arg)
+	case opEnd:
+		e.closeBlock(n.arg)
+	case opBrIf:
+		e.branchIf(n)
+	case opIf, opBr:
 		e.step(n.op, n.arg)
+	case nodeProbe:
+		e.writeProbe(e.b.probes[n.arg])
+	case nodeZero:
+		if n.arg == 0 {
+			e.i32(0)
+		} else {
+			e.get(e.local(e.b.zero))
+		}
 	case opBrTable:
 		table := e.b.tables[n.arg]
 		e.op(opBrTable).len(len(table) - 1)

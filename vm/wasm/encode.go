@@ -1,6 +1,6 @@
 package wasm
 
-// encode writes the rewritten module. It has no data, no start function and no custom sections.
+// encode writes the rewritten module. It has no data and no start function.
 func (w *rewriter) encode() []byte {
 	run := w.addRun()
 	imports := w.imports() // these two add types
@@ -49,6 +49,7 @@ func (w *rewriter) encode() []byte {
 			c.sized([]byte{0, opUnreachable, opEnd}) // nothing can call it
 		}
 	})
+	w.encodeNames(&out)
 	return out
 }
 

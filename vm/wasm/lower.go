@@ -24,6 +24,7 @@ func charge(cost int) int { return max(1, min(cost, 64+cost/8)) }
 // A lowerer turns a function's source into a body.
 type lowerer struct {
 	operands
+	prober
 	w        *rewriter
 	f        *function
 	declared int // locals that the source may name
@@ -34,9 +35,15 @@ type lowerer struct {
 	cost    int  // of the longest path to here, from the entry or from a tick in the middle
 	maxCost int
 
-	calleeStack   int  // the most of any callee
-	previous      byte // the last opcode
-	previousValue int64
+	calleeStack int       // the most of any callee
+	history     [3]recent // the latest first
+}
+
+// recent is what is remembered of an instruction.
+type recent struct {
+	op    byte
+	index uint32
+	value int64
 }
 
 // A frame is an open block of the source.
@@ -60,10 +67,10 @@ func (f *frame) carried() typeList {
 func (l *lowerer) lower(w *rewriter, index uint32) *body {
 	old := l.body
 	*l = lowerer{w: w, f: w.funcs[index], frames: l.frames[:0], operands: operands{
-		stack: l.stack[:0], temps: map[temp]uint32{},
+		stack: l.stack[:0], origins: l.origins[:0], temps: map[temp]uint32{},
 		body: body{
 			index: index, sig: w.signature(index),
-			nodes: old.nodes[:0], plain: old.plain[:0], labels: old.labels[:0], sites: old.sites[:0],
+			nodes: old.nodes[:0], plain: old.plain[:0], labels: old.labels[:0], sites: old.sites[:0], probes: old.probes[:0],
 		},
 	}}
 	r := l.f.source
@@ -75,6 +82,7 @@ func (l *lowerer) lower(w *rewriter, index uint32) *body {
 		}
 	})
 	l.declared = len(l.locals)
+	l.prober = prober{assigned: make([]int, l.declared), runs: make([]run, l.declared), frame: absent}
 
 	outOfFuel := l.openLabel(opBlock)
 	l.node(nodeEntry, outOfFuel)
@@ -87,14 +95,16 @@ func (l *lowerer) lower(w *rewriter, index uint32) *body {
 		} else {
 			l.instruction(&in)
 		}
-		l.previous, l.previousValue = in.op, in.value
+		l.history = [...]recent{{in.op, in.index, in.value}, l.history[0], l.history[1]}
 	}
 	if len(r) > 0 {
 		malformed("function %d goes on after its end", index)
 	}
 	l.leave()
 	l.closeLabel(outOfFuel)
-	l.finishEntry()
+	if l.finishEntry(); w.opts.Coax {
+		l.zero = l.newLocal(i32)
+	}
 	return &l.body
 }
 
@@ -148,6 +158,9 @@ func (l *lowerer) instruction(in *instruction) {
 		l.tick(charge(l.cost))
 		l.cost = 0
 	}
+	if in.op < opDrop || in.op == opMemoryGrow {
+		l.runStart = len(l.nodes)
+	}
 	switch in.op {
 	case opNop:
 	case opBlock, opLoop, opIf:
@@ -190,7 +203,7 @@ func (l *lowerer) instruction(in *instruction) {
 func (l *lowerer) compute(in *instruction) {
 	if in.op == prefixMisc && in.sub >= miscMemoryCopy && !l.f.trusted {
 		switch {
-		case l.previous == opI32Const && uint32(l.previousValue) <= maxInlineBytes:
+		case l.history[0].op == opI32Const && uint32(l.history[0].value) <= maxInlineBytes:
 			l.cost += 16
 		case in.sub == miscMemoryCopy:
 			l.call(l.w.copy)
@@ -200,6 +213,11 @@ func (l *lowerer) compute(in *instruction) {
 			return
 		}
 	}
+	if in.op == opI32Const && in.value == 0 && l.w.opts.Coax {
+		l.pushNode(nodeZero, 0, i32)
+		return
+	}
+	l.probe(in)
 	l.pop(int(in.pops))
 	if in.encode(&l.plain); in.result != none {
 		l.push(in.result)
@@ -212,9 +230,12 @@ func (l *lowerer) local(op byte, index uint32) {
 	}
 	if op != opLocalGet {
 		l.pop(1)
+		l.assign(index)
 	}
-	if l.node(op, index); op != opLocalSet {
-		l.push(l.locals[index])
+	if op == opLocalSet {
+		l.node(op, index)
+	} else {
+		l.pushNode(op, index, l.locals[index])
 	}
 }
 
@@ -229,7 +250,7 @@ func (l *lowerer) global(op byte, index uint32) {
 	}
 	l.plain.op(op).u32(index)
 	// An addition is an epilogue's, which only gives stack back.
-	if op == opGlobalSet && index == l.w.stackPointer && l.w.lowWater != absent && l.previous != opI32Add {
+	if op == opGlobalSet && index == l.w.stackPointer && l.w.lowWater != absent && l.history[0].op != opI32Add {
 		l.w.lowerLowWater(&l.plain)
 	}
 }
@@ -356,6 +377,10 @@ func (l *lowerer) branch(in *instruction) {
 		f := l.reach(in.index)
 		l.popCondition(f.carried())
 		l.node(opBrIf, f.label)
+		if op := l.history[0].op; l.w.opts.Coax && op >= opI32Eqz && op <= opF64Ge {
+			l.nodes[len(l.nodes)-1].compared = true
+			l.labels[f.label].compares++
+		}
 	default:
 		carried := l.reach(in.targets[0]).carried()
 		table := slices.Clone(in.targets)
@@ -406,6 +431,7 @@ func (l *lowerer) callIndirect(typ uint32) {
 // site follows a call that may unwind.
 func (l *lowerer) site(results typeList, setjmp bool) {
 	s := site{setjmp: setjmp}
+	l.runStart = len(l.nodes)
 	for i := range len(results) {
 		l.push(results.at(i))
 		s.results = append(s.results, l.slot(len(l.stack)-1))

@@ -25,6 +25,7 @@ const (
 	opGlobalSet    = 0x24
 	opI32Load      = 0x28
 	opI64Load      = 0x29
+	opI32Load8U    = 0x2d
 	opI32Store     = 0x36
 	opI64Store     = 0x37
 	opMemorySize   = 0x3f
@@ -44,6 +45,7 @@ const (
 	opI64Eqz  = 0x50
 	opI64Eq   = 0x51
 	opI64LeS  = 0x57
+	opF64Ge   = 0x66
 	opI32Add  = 0x6a
 	opI32Sub  = 0x6b
 	opI32And  = 0x71
@@ -67,6 +69,8 @@ const (
 	miscMemoryCopy = 10
 	miscMemoryFill = 11
 
+	simdLoad           = 0x00
+	simdStore          = 0x0b
 	simdConst          = 0x0c
 	simdI64Splat       = 0x12
 	simdI64ExtractLane = 0x1d

@@ -5,8 +5,9 @@ package wasm
 type operands struct {
 	body
 	stack   []valType
-	spilled int // so many values at the bottom are in their slots, and not on the real stack
-	floor   int // values below this belong to enclosing blocks
+	origins []int // for each, the node that got it from a local or made it 0, or else -1
+	spilled int   // so many values at the bottom are in their slots, and not on the real stack
+	floor   int   // values below this belong to enclosing blocks
 	temps   map[temp]uint32
 }
 
@@ -30,10 +31,20 @@ func (o *operands) slot(depth int) uint32           { return o.temp(depth, o.sta
 func (o *operands) carrier(i int, t valType) uint32 { return o.temp(-1-i, t) }
 
 func (o *operands) node(op byte, arg uint32) {
-	o.nodes = append(o.nodes, node{op, arg, uint32(len(o.plain))})
+	o.nodes = append(o.nodes, node{op: op, arg: arg, plainEnd: uint32(len(o.plain))})
 }
 
-func (o *operands) push(t valType) { o.stack = append(o.stack, t) }
+func (o *operands) push(t valType) {
+	o.origins = append(o.origins[:len(o.stack)], -1)
+	o.stack = append(o.stack, t)
+}
+
+// pushNode pushes the value of a new node.
+func (o *operands) pushNode(op byte, arg uint32, t valType) {
+	o.push(t)
+	o.origins[len(o.stack)-1] = len(o.nodes)
+	o.node(op, arg)
+}
 
 func (o *operands) pushAll(list typeList) {
 	for i := range len(list) {
@@ -45,6 +56,7 @@ func (o *operands) pushAll(list typeList) {
 func (o *operands) spill() {
 	for depth := len(o.stack) - 1; depth >= o.spilled; depth-- {
 		o.node(opLocalSet, o.slot(depth))
+		o.origins[depth] = -1
 	}
 	o.spilled = len(o.stack)
 }

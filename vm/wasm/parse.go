@@ -47,6 +47,7 @@ type module struct {
 }
 
 type function struct {
+	name   string
 	typ    uint32
 	source reader // what is still to be rewritten
 	body   code
@@ -90,7 +91,10 @@ func parse(executable []byte) *module {
 	for r := reader(rest); len(r) > 0; {
 		id, section := r.byte(), r.sized()
 		switch {
-		case id == sectionCustom, id == sectionDataCount:
+		case id == sectionCustom:
+			m.parseNames(section)
+			continue
+		case id == sectionDataCount:
 			continue
 		case id == sectionTag:
 			unsupported("exceptions")

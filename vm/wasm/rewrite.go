@@ -40,6 +40,8 @@ type Options struct {
 	// NativeStack, unless it is 0, brings a safepoint forward when about so many bytes of frames
 	// have piled up. It is for a host that has a small stack and unwinds at every safepoint.
 	NativeStack int
+	// Coax shapes the code for wazero's compiler, which does little to it by itself.
+	Coax bool
 	// Yield, if there is one, is called between functions, for a host that cannot preempt.
 	Yield func()
 }
@@ -143,6 +145,9 @@ func (w *rewriter) rewrite(index uint32) {
 	w.count(f.body)
 	if f.unwinds {
 		resume := w.add(signature{params: types(i32)}, w.emitter.resumeCopy(w, b))
+		if f.name != "" {
+			w.funcs[resume].name = f.name + ".resumed"
+		}
 		w.resumable = append(w.resumable, resumable{index, resume})
 	}
 }

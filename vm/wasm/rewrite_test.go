@@ -225,7 +225,7 @@ func FuzzRewrite(f *testing.F) {
 	}
 	r := validator(f)
 	f.Fuzz(func(t *testing.T, executable []byte, pooled bool) {
-		var opts Options
+		opts := Options{Coax: true}
 		if pooled {
 			opts = Options{ImportMemory: true, NativeStack: 1 << 16}
 		}

@@ -30,7 +30,7 @@ type Engine struct {
 
 // New returns an engine that keeps the code of shared programs in cacheDir, unless that is "".
 func New(cacheDir string) (*Engine, error) {
-	e := &Engine{turns: make(chan struct{}, max(2, runtime.GOMAXPROCS(0)/4))}
+	e := &Engine{turns: make(chan struct{}, max(2, runtime.GOMAXPROCS(0)/4)), options: wasm.Options{Coax: true}}
 	config := wazero.NewRuntimeConfig().WithDebugInfoEnabled(false)
 	sharedConfig := config
 	if cacheDir != "" {

@@ -193,3 +193,22 @@ func TestGoProgramsAreAccepted(t *testing.T) {
 	}
 	tool(t, string(code), "wasm-validate", "-")
 }
+
+// A bounds check that was moved forward would trap here, where the program itself does not.
+func TestAccessesAtTheEndOfMemory(t *testing.T) {
+	const prologue = `(local.set $p (i32.sub (global.get $sp) (i32.const 64)))`
+	for _, body := range []string{
+		`(drop (i32.load8_u (local.get $p))) (br_if 0 (local.get $p)) (drop (i32.load offset=100 (local.get $p)))`,
+		`(drop (i32.load8_u (local.get $p))) (local.set $p (i32.const 4)) (drop (i32.load offset=100 (local.get $p)))`,
+		`(drop (i32.load8_u (local.get $p))) (drop (memory.grow (i32.const 1))) (drop (i32.load offset=100 (local.get $p)))`,
+		`(local.set $p (i32.const 4)) (i32.store (local.get $p) (local.tee $p (i32.const 65535))) (drop (i32.load8_u (local.get $p)))`,
+		`(drop (i32.load8_u (local.get $p))) (drop (i32.load16_u offset=2 (local.get $p))) (drop (i64.load offset=65528 (i32.const 0)))`,
+		prologue + `(loop (drop (i32.load (local.get $p))) (br_if 1 (i32.eq (local.get $p) (i32.const 65532))) (local.set $p (i32.const 65532)) (br 0))`,
+		`(if (i32.const 0) (then ` + prologue + `)) (drop (i32.load (local.get $p)))`,
+	} {
+		text := `(module ` + jumpImports + `(func $f (param $p i32) ` + body + `) (func (export "_start") (call $f (i32.const 65532))))`
+		if _, err := (script{}).play(load(t, assemble(t, text), 0)); err != nil {
+			t.Errorf("%s: %v", body, err)
+		}
+	}
+}

@@ -59,7 +59,7 @@ func (g *generator) module() string {
 	}
 	for i, f := range g.functions {
 		g.results = f[1]
-		fmt.Fprintf(&b, "\n(func $f%d %s %s", i, declare("param", f[0]), declare("result", f[1]))
+		fmt.Fprintf(&b, "\n(func $f%d %s %s (local $at i32)", i, declare("param", f[0]), declare("result", f[1]))
 		var report string
 		for _, t := range valueTypes {
 			for n := range localsPerType {
@@ -117,7 +117,7 @@ func (g *generator) values(types []string, depth int) (s string) {
 }
 
 func (g *generator) condition(depth int) string {
-	return g.value("i32", depth) + " global.get $steps i32.add i32.const 1 i32.and "
+	return g.value("i32", depth) + " global.get $steps i32.add i32.const 1 i32.and " + []string{"", "i32.eqz "}[g.IntN(2)]
 }
 
 func (g *generator) inside(carried []string, write func() string) string {
@@ -189,7 +189,8 @@ func (g *generator) statement(depth int) string {
 	case 0:
 		return g.value(t, depth) + " global.set $" + t
 	case 1:
-		return fmt.Sprintf("i32.const %d %s %s.store", g.IntN(200), g.value(t, depth), t)
+		return fmt.Sprintf("global.get $steps i32.const 255 i32.and local.tee $at local.get $at %s.load offset=%d %[1]s.store offset=%[3]d i32.const 0 %s %[1]s.store offset=%[2]d",
+			t, g.IntN(200), g.IntN(200), g.value(t, depth))
 	case 2, 3:
 		return "loop " + g.inside(nil, func() string { return g.statements(depth) }) + step + g.condition(0) + "i32.and br_if 0 end"
 	case 4, 5:
