@@ -123,7 +123,7 @@ test("copy, paste, find, the mouse and the font size", async ({ open, page }) =>
   // The oldest mouse protocol reports a far column as a byte that is not UTF-8.
   await terminal.type("clear; stty raw -echo; printf '\\e[?9hready\\r\\n'; head -c 6 | od -An -tu1; stty sane\n");
   await terminal.showsLine("ready");
-  const { cols } = await terminal.size();
+  const { cols, rows } = await terminal.size();
   const screen = await page.locator(".xterm-screen").boundingBox();
   await page.mouse.click(screen.x + screen.width - 2, screen.y + 2);
   expect(32 + cols).toBeGreaterThan(127);
@@ -131,7 +131,7 @@ test("copy, paste, find, the mouse and the font size", async ({ open, page }) =>
 
   await terminal.click("Settings");
   await terminal.click("Larger font");
-  await expect.poll(async () => (await terminal.size()).cols).toBeLessThan(cols);
+  await expect.poll(async () => (await terminal.size()).rows).toBeLessThan(rows);
 });
 
 test("output opens only web links, and cannot touch the clipboard", async ({ open, page, context, server }) => {
