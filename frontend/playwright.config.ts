@@ -17,7 +17,8 @@ export default defineConfig({
     screenshot: "only-on-failure",
     launchOptions: {
       executablePath: chromium,
-      args: ["--disable-gpu", "--disable-quic", "--disable-background-networking"],
+      // With no GPU, WebGL is drawn in software, which is slow. One test turns it back on.
+      args: ["--disable-gpu", "--disable-webgl2", "--disable-quic", "--disable-background-networking"],
     },
   },
 });
