@@ -34,3 +34,8 @@ s|if (!ere && (unsigned)\*s-'1' < 9)|if ((unsigned)*s-'1' < 9)|
 
 # A time zone with summer time but no rule for it, such as EST5EDT, follows the United States.
 /getrule(&s, r0);/i if (__daylight && *s != ',') s = ",M3.2.0,M11.1.0";
+
+# ß has no capital of its own, and emoji newer than musl's tables are wide too.
+s/return casemap(wc, 1);/return wc == 0xdf ? wc : casemap(wc, 1);/
+s/return towupper(wc) != wc;/return wc == 0xdf || towupper(wc) != wc;/
+/if (wc < 0xffU)/i if (wc-0x1f947U < 0xb9 || wc-0x1fa70U < 0x90) return 2;

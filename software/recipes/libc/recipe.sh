@@ -8,7 +8,8 @@ files="libc/include libc/src toolchain"
 cp -a "$deps/musl/host/tree/." .
 cp -r "$software/libc/include" port
 cp "$software"/libc/src/internal/*.h src/internal
-sed -i -f "$software/libc/src/glibc.sed" src/{errno/__strerror.h,string/strsignal.c,regex/regcomp.c,time/__tz.c}
+sed -i -f "$software/libc/src/glibc.sed" \
+	src/{ctype/{iswlower,towctrans,wcwidth}.c,errno/__strerror.h,regex/regcomp.c,string/strsignal.c,time/__tz.c}
 touch src/errno/strerror.c
 # musl prefers src/DIR/wasm32/NAME.c to src/DIR/NAME.c.
 for file in "$software"/libc/src/*/*.c; do
