@@ -31,7 +31,7 @@ run: build ## Build, serve, and print the sign-in link (ARGS are flags for serve
 	$(BINARY) serve $(ARGS)
 
 dev: build ## Serve beside Vite on :5173, which reloads the pages as they change
-	@$(BINARY) serve --url http://localhost:5173 $(ARGS) & trap "kill $$! 2>/dev/null; wait" EXIT; trap : INT TERM; $(NPM) run dev
+	@$(BINARY) serve --url http://localhost:5173 $(ARGS) & trap "kill $$! 2>/dev/null; wait" EXIT; trap : INT TERM; $(NPM) run dev -- --clearScreen false
 
 build: guests pages ## Leave bin/dormouse, with the pages and the image inside
 	CGO_ENABLED=0 go build -ldflags '-X main.version=$(VERSION)' -o $(BINARY) ./cmd/dormouse
@@ -49,7 +49,7 @@ test: lint test-go test-frontend ## Run the linters, the Go tests and the browse
 test-go: build $(GRPCURL) ## Run the Go tests, with the race detector
 	@.ci/setup test
 	$(BINARY) warm
-	PATH="$(dir $(GRPCURL)):$$PATH" DORMOUSE_BIN="$(abspath $(BINARY))" go test -race -timeout 30m $(GO_PACKAGES)
+	PATH="$(dir $(GRPCURL)):$$PATH" DORMOUSE_BIN="$(abspath $(BINARY))" go test -race -count 1 -timeout 30m $(GO_PACKAGES)
 
 test-frontend: build site ## Run the pages' unit tests, and Playwright in Chromium
 	@.ci/setup test
