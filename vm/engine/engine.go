@@ -17,6 +17,14 @@ type Engine interface {
 	Compile(ctx context.Context, executable []byte, shared bool) (Program, error)
 }
 
+// A Preparer is an Engine with a disk cache.
+type Preparer interface {
+	// Prepare makes a later Compile of a shared program quick, and keeps nothing
+	// in memory. The name must identify the executable, which is asked for only if
+	// there is work to do, and is nil if the file turns out not to be one.
+	Prepare(ctx context.Context, name string, executable func() ([]byte, error)) error
+}
+
 // A Program is compiled code. It is safe for concurrent use.
 type Program interface {
 	Layout() *wasm.Layout

@@ -5,13 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"slices"
 	"sync"
 	"sync/atomic"
 
 	"dormouse/vm/blob"
 	"dormouse/vm/engine"
-	"dormouse/vm/fs"
 	"dormouse/vm/image"
 	"dormouse/vm/linux"
 )
@@ -41,29 +39,43 @@ func NewHost(e engine.Engine, img *image.Image, cpus int, budget int64) *Host {
 // Memory returns what the host's VMs hold.
 func (h *Host) Memory() int64 { return h.memory.Load() }
 
-// Warm compiles the image's programs, the shell first, so that nobody waits for them.
-func (h *Host) Warm(ctx context.Context) error {
-	var commands []*fs.Inode
-	for _, pkg := range h.image.Packages {
-		if pkg.Name == "bash" || pkg.Name == "coreutils" {
-			commands = slices.Concat(pkg.Commands, commands)
-		} else {
-			commands = append(commands, pkg.Commands...)
-		}
-	}
-	var failures error
-	for _, command := range commands {
-		_, executable, err := blob.Read(ctx, h.image, command.Blob().Hash())
-		if err == nil && isWasm(executable) {
-			err = h.programs.compile(ctx, command.Blob().Hash(), executable, true)
-		}
-		if ctx.Err() != nil {
-			return ctx.Err()
-		} else if err != nil {
-			failures = errors.Join(failures, fmt.Errorf("%s: %w", command.Path(), err))
+// Warm compiles the image's programs, so that nobody waits long for them. The
+// shell and its everyday tools come first, and stay in memory. The others go to
+// the engine's disk cache, since together they would take most of a gigabyte.
+func (h *Host) Warm(ctx context.Context) (failures error) {
+	for _, resident := range []bool{true, false} {
+		for _, pkg := range h.image.Packages {
+			if resident != (pkg.Name == "bash" || pkg.Name == "coreutils") {
+				continue
+			}
+			for _, command := range pkg.Commands {
+				if err := h.warm(ctx, command.Blob().Hash(), resident); ctx.Err() != nil {
+					return ctx.Err()
+				} else if err != nil {
+					failures = errors.Join(failures, fmt.Errorf("%s: %w", command.Path(), err))
+				}
+			}
 		}
 	}
 	return failures
+}
+
+func (h *Host) warm(ctx context.Context, hash blob.Hash, resident bool) error {
+	read := func() ([]byte, error) {
+		_, executable, err := blob.Read(ctx, h.image, hash)
+		if err != nil || !isWasm(executable) {
+			return nil, err
+		}
+		return executable, nil
+	}
+	if preparer, ok := h.programs.engine.(engine.Preparer); ok && !resident {
+		return preparer.Prepare(ctx, hash.String(), read)
+	}
+	executable, err := read()
+	if executable == nil {
+		return err
+	}
+	return h.programs.compile(ctx, hash, executable, true)
 }
 
 // afford checks more memory against the VM's limit and the host's budget.

@@ -2,24 +2,12 @@ package wasm
 
 import "slices"
 
-// Costs are in instructions, along the longest path.
 const (
-	// A function that may cost more ticks on entry. Callers pay for the others.
-	maxUntickedCost = 400
-	// A path that is this long gets a tick in the middle.
-	maxStretch = 10_000
-	// An indirect call is taken to cost this much.
-	indirectCost = 100
 	// A copy or fill of a constant length up to this needs no safepoint.
 	maxInlineBytes = 512
+	// frameBytes is about what a native frame takes besides its locals.
+	frameBytes = 96
 )
-
-// frameBytes is about what a native frame takes besides its locals.
-const frameBytes = 96
-
-// charge is the fuel to take for a path. The longest path through much code is far longer than the
-// usual one, so it is discounted, though never so far that safepoints could be starved.
-func charge(cost int) int { return max(1, min(cost, 64+cost/8)) }
 
 // A lowerer turns a function's source into a body.
 type lowerer struct {
@@ -32,8 +20,8 @@ type lowerer struct {
 
 	dead    bool // the current instruction cannot be reached
 	skipped int  // blocks opened in dead code
-	cost    int  // of the longest path to here, from the entry or from a tick in the middle
-	maxCost int
+	cost    cost // of getting here, from the entry or from a tick in the middle
+	total   cost // of the whole function
 
 	calleeStack int       // the most of any callee
 	history     [3]recent // the latest first
@@ -52,8 +40,8 @@ type frame struct {
 	op        byte
 	sig       signature
 	floor     int
-	entryCost int
-	cost      int // the greatest with which a branch reaches its label
+	entryCost cost
+	cost      cost // of reaching its label by a branch
 }
 
 func (f *frame) carried() typeList {
@@ -66,7 +54,7 @@ func (f *frame) carried() typeList {
 // lower returns a body that is valid until the next call.
 func (l *lowerer) lower(w *rewriter, index uint32) *body {
 	old := l.body
-	*l = lowerer{w: w, f: w.funcs[index], frames: l.frames[:0], operands: operands{
+	*l = lowerer{w: w, total: noPath, f: w.funcs[index], frames: l.frames[:0], operands: operands{
 		stack: l.stack[:0], origins: l.origins[:0], temps: map[temp]uint32{},
 		body: body{
 			index: index, sig: w.signature(index),
@@ -113,13 +101,13 @@ func (l *lowerer) lower(w *rewriter, index uint32) *body {
 func (l *lowerer) finishEntry() {
 	f := l.f
 	stack := frameBytes + 8*len(l.locals) + l.calleeStack
-	if f.ticks = !f.trusted && (f.ticks || l.maxCost > maxUntickedCost); !f.ticks {
-		f.cost, f.stack = l.maxCost, stack
+	if f.ticks = !f.trusted && (f.ticks || l.total.most > maxUntickedCost); !f.ticks {
+		f.cost, f.stack = cost{min(l.total.least, l.total.most), l.total.most}, stack
 		l.node(opUnreachable, 0)
 		return
 	}
 	// Paying for locals too bounds how far the native stack can grow between safepoints.
-	l.charge = charge(l.maxCost) + len(l.locals)/4
+	l.charge = l.total.charge() + len(l.locals)/4
 	if opts := l.w.opts; opts.NativeStack > 0 {
 		l.deposit = min(stack, opts.NativeStack) * int(opts.Fuel) / opts.NativeStack
 	}
@@ -134,6 +122,7 @@ func (l *lowerer) finishEntry() {
 }
 
 func (l *lowerer) leave() {
+	l.total = l.total.or(l.cost)
 	l.pop(len(l.sig.results))
 	l.node(opReturn, 0)
 }
@@ -153,10 +142,10 @@ func (l *lowerer) skip(in *instruction) {
 }
 
 func (l *lowerer) instruction(in *instruction) {
-	l.cost++
-	if l.maxCost = max(l.maxCost, l.cost); l.cost > maxStretch {
-		l.tick(charge(l.cost))
-		l.cost = 0
+	l.cost = l.cost.plus(cost{1, 1})
+	if l.total.most = max(l.total.most, l.cost.most); l.cost.most > maxStretch {
+		l.tick(l.cost.charge())
+		l.cost = cost{}
 	}
 	if in.op < opDrop || in.op == opMemoryGrow {
 		l.runStart = len(l.nodes)
@@ -204,7 +193,7 @@ func (l *lowerer) compute(in *instruction) {
 	if in.op == prefixMisc && in.sub >= miscMemoryCopy && !l.f.trusted {
 		switch {
 		case l.history[0].op == opI32Const && uint32(l.history[0].value) <= maxInlineBytes:
-			l.cost += 16
+			l.cost = l.cost.plus(hiddenCall)
 		case in.sub == miscMemoryCopy:
 			l.call(l.w.copy)
 			return
@@ -308,14 +297,14 @@ func (l *lowerer) open(op byte, sig signature) {
 		l.receive(sig.params)
 	}
 	l.floor = l.base(len(sig.params))
-	l.frames = append(l.frames, frame{label: id, op: op, sig: sig, floor: l.floor, entryCost: l.cost})
+	l.frames = append(l.frames, frame{label: id, op: op, sig: sig, floor: l.floor, entryCost: l.cost, cost: noPath})
 }
 
 // fallOut finishes an arm of the innermost block.
 func (l *lowerer) fallOut() *frame {
 	f := &l.frames[len(l.frames)-1]
 	if l.dead {
-		l.cost = 0
+		l.cost = noPath
 	} else if l.send(f.sig.results); len(l.stack) != f.floor {
 		malformed("function %d leaves values on the stack", l.index)
 	}
@@ -330,7 +319,7 @@ func (l *lowerer) otherwise() {
 	}
 	l.labels[f.label].hasElse = true
 	l.node(opElse, f.label)
-	f.op, f.cost, l.cost = opElse, max(f.cost, l.cost), f.entryCost
+	f.op, f.cost, l.cost = opElse, f.cost.or(l.cost), f.entryCost
 	// The first arm did not run, so the parameters are still in their slots.
 	l.pushAll(f.sig.params)
 	l.spilled = len(l.stack)
@@ -343,11 +332,11 @@ func (l *lowerer) end() {
 	f := *l.fallOut()
 	switch f.op {
 	case opLoop:
-		l.labels[f.label].charge = charge(f.cost - f.entryCost)
+		l.labels[f.label].charge = f.cost.minus(f.entryCost).charge()
 	case opIf:
-		l.cost = max(l.cost, f.cost, f.entryCost)
+		l.cost = l.cost.or(f.cost).or(f.entryCost)
 	default:
-		l.cost = max(l.cost, f.cost)
+		l.cost = l.cost.or(f.cost)
 	}
 	l.closeLabel(f.label)
 	l.receive(f.sig.results)
@@ -362,7 +351,7 @@ func (l *lowerer) reach(depth uint32) *frame {
 		malformed("there is no label %d", depth)
 	}
 	f := &l.frames[len(l.frames)-1-int(depth)]
-	f.cost = max(f.cost, l.cost)
+	f.cost = f.cost.or(l.cost)
 	l.w.spend(len(f.carried()))
 	return f
 }
@@ -400,7 +389,7 @@ func (l *lowerer) branch(in *instruction) {
 func (l *lowerer) call(index uint32) {
 	callee, sig := l.w.funcs[index], l.w.signature(index)
 	l.w.spend(len(sig.params))
-	l.cost, l.calleeStack = l.cost+callee.cost, max(l.calleeStack, callee.stack)
+	l.cost, l.calleeStack = l.cost.plus(callee.cost), max(l.calleeStack, callee.stack)
 	switch {
 	case index == l.w.setjmp:
 		l.popAlone(1)
@@ -421,7 +410,7 @@ func (l *lowerer) call(index uint32) {
 func (l *lowerer) callIndirect(typ uint32) {
 	sig := l.typeAt(int64(typ))
 	l.w.spend(len(sig.params))
-	l.cost += indirectCost
+	l.cost = l.cost.plus(hiddenCall)
 	l.f.ticks = true // it may be part of a cycle
 	l.popAlone(len(sig.params) + 1)
 	l.plain.op(opCallIndirect).u32(typ).op(0)

@@ -55,7 +55,7 @@ type function struct {
 	trusted bool // the source is the rewriter's own
 	unwinds bool // it may return with the mode set
 	ticks   bool // it checks the fuel on entry
-	cost    int  // the fuel that its callers pay for it
+	cost    cost // the fuel that its callers pay for it
 	stack   int  // the native stack that they answer for
 }
 

@@ -43,7 +43,7 @@ const (
 )
 
 const (
-	defaultFuel = 2_000_000
+	defaultFuel = 1_500_000
 	// Copies and fills go this many bytes at a time, and pay one fuel for every 1<<bulkShift.
 	bulkChunk = 64 << 10
 	bulkShift = 2
@@ -157,7 +157,7 @@ func (w *rewriter) burn(c *code, charge int) {
 
 func (w *rewriter) replaceImport(index uint32, imp Import, unwind uint32) {
 	f := w.funcs[index]
-	f.unwinds, f.cost = true, indirectCost
+	f.unwinds, f.cost = true, hiddenCall
 	switch {
 	case !imp.jumps():
 		f.body = w.stub(int32(index), w.signature(index), unwind)

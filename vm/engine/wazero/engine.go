@@ -20,9 +20,10 @@ const codeExpansion = 8
 
 // Engine implements engine.Engine.
 type Engine struct {
-	shared  wazero.Runtime // uses the disk cache
-	private wazero.Runtime
-	cache   wazero.CompilationCache // nil without a disk cache
+	shared   wazero.Runtime // uses the disk cache
+	private  wazero.Runtime
+	cache    wazero.CompilationCache // nil without a disk cache
+	cacheDir string
 	// turns bounds the memory that compiling untrusted programs can take at once.
 	turns   chan struct{}
 	options wasm.Options
@@ -30,7 +31,7 @@ type Engine struct {
 
 // New returns an engine that keeps the code of shared programs in cacheDir, unless that is "".
 func New(cacheDir string) (*Engine, error) {
-	e := &Engine{turns: make(chan struct{}, max(2, runtime.GOMAXPROCS(0)/4)), options: wasm.Options{Coax: true}}
+	e := &Engine{cacheDir: cacheDir, turns: make(chan struct{}, max(2, runtime.GOMAXPROCS(0)/4)), options: wasm.Options{Coax: true}}
 	config := wazero.NewRuntimeConfig().WithDebugInfoEnabled(false)
 	sharedConfig := config
 	if cacheDir != "" {

@@ -212,3 +212,23 @@ func TestAccessesAtTheEndOfMemory(t *testing.T) {
 		}
 	}
 }
+
+func TestPreparingIsDoneOnceAndDisturbsNoUser(t *testing.T) {
+	e := must(New(t.TempDir()))
+	defer e.Close()
+	inUse := must(e.Compile(t.Context(), assemble(t, ticker), true))
+	defer inUse.Close()
+	reads := 0
+	for range 2 {
+		err := e.Prepare(t.Context(), "ticker", func() ([]byte, error) {
+			reads++
+			return assemble(t, ticker), nil
+		})
+		if err != nil || reads != 1 {
+			t.Fatalf("after %d reads: %v", reads, err)
+		}
+	}
+	in := start(inUse)
+	defer in.Release()
+	resume(t, in, 0)
+}
