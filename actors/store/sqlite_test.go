@@ -56,6 +56,14 @@ func TestAFullDiskKeepsTheLastCheckpoint(t *testing.T) {
 	require.NoError(t, f.check(f.find("vm").Root))
 }
 
+func TestAPackThatWouldFillTheDiskIsRefusedUnwritten(t *testing.T) {
+	f := onSQLite(t, t.TempDir())
+	_, err := f.packs.write([]*blobRow{{place: place{size: 1 << 60}}})
+	require.Equal(t, status.ResourceExhausted, status.CodeOf(err))
+	paths, _ := packBytes(t, f)
+	require.Empty(t, paths)
+}
+
 func packBytes(t *testing.T, f *fixture) (paths []string, total int64) {
 	paths, err := filepath.Glob(filepath.Join(f.packs.dir, "*"))
 	require.NoError(t, err)
