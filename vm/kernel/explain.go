@@ -18,6 +18,7 @@ var errnoCodes = map[linux.Errno]status.Code{
 	linux.EEXIST:       status.AlreadyExists,
 	linux.EINVAL:       status.InvalidArgument,
 	linux.ENAMETOOLONG: status.InvalidArgument,
+	linux.ENOMEM:       status.ResourceExhausted,
 	linux.ENOSPC:       status.ResourceExhausted,
 	linux.EFBIG:        status.ResourceExhausted,
 	linux.EIO:          status.DataLoss,

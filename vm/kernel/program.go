@@ -190,7 +190,7 @@ func (k *Kernel) program(w *Waiter, file *fs.Inode) (*program, error) {
 		return prog, nil
 	}
 	if limit := k.config.Limits.ExecutableBytes; file.Size > limit && file.Blob() == nil {
-		return nil, &badExecutable{linux.ENOEXEC, fmt.Sprintf("it is larger than the limit executable_bytes (%d)", limit)}
+		return nil, &badExecutable{linux.ENOMEM, fmt.Sprintf("it is larger than the limit executable_bytes (%d)", limit)}
 	}
 	version := file.Version()
 	return nil, w.background(func(ctx context.Context) error {

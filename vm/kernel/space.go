@@ -17,6 +17,7 @@ type space struct {
 	arguments   *startBlock
 	pendingWord uint32 // where libc looks to see whether a handler is due
 	pages       uint32
+	stacks      int64 // the most that they have taken, since what was touched stays in memory
 	charged     int64
 
 	// Both are nil until the process needs them, after a restore. After execve
@@ -37,22 +38,21 @@ func (k *Kernel) newSpace(executable *fs.Inode, arguments *startBlock, prog *pro
 }
 
 // spaceSize is what a space counts for against the VM's limit, stacks aside.
-// The C stack's reserve is untouched address space, and the image's code is
-// everyone's.
+// The image's code is everyone's, and its programs can be trusted to leave their
+// memory below the stack pointer untouched.
 func spaceSize(prog *program, pages uint32, arguments *startBlock) int64 {
-	size := int64(pages)*wasm.PageSize - int64(prog.Layout().StackTop) + int64(len(arguments.data))
-	if !prog.shared {
-		size += prog.Size()
+	size := int64(pages)*wasm.PageSize + int64(len(arguments.data))
+	if prog.shared {
+		return size - int64(prog.Layout().StackTop)
 	}
-	return max(size, 0)
+	return size + prog.Size()
 }
 
 func (s *space) size(morePages uint32) int64 {
-	size := spaceSize(s.program, s.pages+morePages, s.arguments)
 	if s.instance != nil {
-		size += s.instance.Footprint()
+		s.stacks = max(s.stacks, s.instance.Footprint())
 	}
-	return size
+	return spaceSize(s.program, s.pages+morePages, s.arguments) + s.stacks
 }
 
 // recharge brings the VM's account up to date, with some pages to come.
