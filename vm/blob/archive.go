@@ -123,9 +123,13 @@ func readRecord(in io.Reader) (Blob, error) {
 }
 
 func admit(b Blob, depths map[Hash]int) error {
-	refs, _, err := b.Open()
+	refs, payload, err := b.Open()
 	if err != nil {
 		return err
+	}
+	// Stores share blobs between VMs, so one must not be able to pad another's.
+	if len(b.Data) > len(appendRefs(nil, refs))+1+len(payload) {
+		return fmt.Errorf("blob %v is longer compressed than it is plain", b.Hash)
 	}
 	depth := 1
 	for _, ref := range refs {

@@ -8,6 +8,7 @@
 package blob
 
 import (
+	"bytes"
 	"context"
 	"crypto/sha256"
 	"encoding/binary"
@@ -82,13 +83,18 @@ func New(refs []Hash, payload []byte) Blob { return encode(quick(), refs, payloa
 // NewSmall is New for blobs that are made once and downloaded often.
 func NewSmall(refs []Hash, payload []byte) Blob { return encode(tight(), refs, payload) }
 
+// scratch holds room to compress into, so that a blob takes only what it needs.
+var scratch = sync.Pool{New: func() any { return new([]byte) }}
+
 func encode(z *zstd.Encoder, refs []Hash, payload []byte) Blob {
-	head := appendRefs(make([]byte, 0, binary.MaxVarintLen32+len(refs)*len(Hash{})+len(payload)+32), refs)
-	data := z.EncodeAll(payload, append(head, encodingZstd))
-	if len(data) > len(head)+len(payload) {
-		data = append(append(head, encodingRaw), payload...)
+	compressed := scratch.Get().(*[]byte)
+	defer scratch.Put(compressed)
+	*compressed = z.EncodeAll(payload, (*compressed)[:0])
+	head, encoding, body := appendRefs(nil, refs), byte(encodingZstd), *compressed
+	if len(body) >= len(payload) {
+		encoding, body = encodingRaw, payload
 	}
-	return Blob{sum(head, payload), data}
+	return Blob{sum(head, payload), bytes.Join([][]byte{head, {encoding}, body}, nil)}
 }
 
 func appendRefs(head []byte, refs []Hash) []byte {

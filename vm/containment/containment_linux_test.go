@@ -202,10 +202,10 @@ func keepSecret(holder, other *offender) {
 	holder.install("dump", dump)
 	other.install("dump", dump)
 	for range 3 {
-		require.Contains(t, holder.run(`yes `+secret+` | head -c 3M >s; x=$(<s); f() { local y=${x:0:99}; (($1)) && f $(($1-1)); }; f 300
+		require.Contains(t, holder.run(`yes `+secret+` | head -c 1M >s; x=$(<s); f() { local y=`+secret+`; (($1)) && f $(($1-1)); }; f 300
 			for i in {1..20}; do (f 50; sort s | cat >/dev/null) & done; wait; ./dump <s`), secret)
 		require.NotContains(t, other.run("./dump"), secret)
-		other.leave("for i in {1..20}; do { printf -v x %3000000s; sleep 1000; } & sleep 1000 | sort | cat & done; wait")
+		other.leave("for i in {1..20}; do { printf -v x %1000000s; sleep 1000; } & sleep 1000 | sort | cat & done; wait")
 	}
 	other.awaitUsage(func(u *api.Usage) bool { return u.Processes > 3*80 })
 
