@@ -26,5 +26,5 @@ func (c cost) or(d cost) cost    { return cost{min(c.least, d.least), max(c.most
 // of times the usual one, so it counts for little, yet for enough that no path can starve safepoints.
 func (c cost) charge() int {
 	most := max(c.most, 1)
-	return min(max(c.least, 1), most) + most/48
+	return min(max(c.least, 1), most) + most/96
 }

@@ -18,9 +18,10 @@ import (
 const (
 	// A native stack that has grown past this is emptied into saved frames at the next call. Those
 	// are compact, and can be counted and bounded; wazero's own limit is over 100 MB.
-	maxNativeStack = 1 << 20
+	maxNativeStack = 2 << 20
 	// A guest that is not running keeps no more native stack, or spare room for frames, than this.
-	maxIdleStack = 64 << 10
+	// One frame of a resumed interpreter can take a quarter of it.
+	maxIdleStack = 512 << 10
 )
 
 type instance struct {
