@@ -16,7 +16,9 @@ export type Mode = (typeof modes)[number];
 interface Fixtures {
   /** A folder that is removed after the test. */
   scratch: string;
-  /** A server of this test's own. */
+  /** A server of this test's own, not yet started. */
+  node: Server;
+  /** The same, running. */
   server: Server;
   /** Stands before `server`. */
   relay: Relay;
@@ -44,12 +46,14 @@ export const test = base.extend<Fixtures>({
     await rm(folder, { recursive: true });
   },
 
-  server: async ({ scratch }, use, info) => {
-    const server = await new Server(["--data", join(scratch, "data")]).start();
+  node: async ({ scratch }, use, info) => {
+    const server = new Server(["--data", join(scratch, "data")]);
     await use(server);
     await server.stop("SIGKILL");
     if (info.status !== info.expectedStatus) await info.attach("server log", { body: server.log });
   },
+
+  server: async ({ node }, use) => use(await node.start()),
 
   relay: async ({ server }, use) => {
     const relay = await new Relay([server.address]).start();
@@ -73,9 +77,9 @@ export const test = base.extend<Fixtures>({
     expect(faults).toEqual([]);
   },
 
-  open: async ({ page, server, site }, use) => {
+  open: async ({ page, node, site }, use) => {
     await use(async (mode, button) => {
-      if (mode === "actor") return openOnServer(page, server.url, server.token, button);
+      if (mode === "actor") return openOnServer(page, (await node.start()).url, node.token, button);
       const terminal = new Terminal(page);
       await page.goto(`${site.url}/browser.html?screenreader`);
       await terminal.launch(button);

@@ -22,7 +22,9 @@ export class Server {
     return `http://${this.address}`;
   }
 
+  /** Starts it, unless it is running. */
   async start() {
+    if (this.process) return this;
     const child = (this.process = spawn(binary, ["serve", "--listen", this.address, ...this.flags], {
       env: { ...process.env, DORMOUSE_TOKEN: this.token },
     }));
@@ -39,6 +41,7 @@ export class Server {
 
   async stop(signal: NodeJS.Signals = "SIGTERM") {
     if (this.process?.kill(signal)) await once(this.process, "exit");
+    this.process = undefined;
   }
 
   async restart(signal?: NodeJS.Signals) {

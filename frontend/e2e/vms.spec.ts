@@ -64,7 +64,6 @@ test("rename, sleep, fork and delete", async ({ open, page, server }) => {
   await terminal.choose("Sleep");
   for (let poll = 0; poll < 2; poll++) await page.waitForResponse(/ListVMs/);
   await expect(entry("hazel")).toContainText("Asleep · 1 shell");
-  await terminal.tab.click();
   await terminal.type("echo woke-$mood\n");
   await terminal.showsLine("woke-cosy");
 

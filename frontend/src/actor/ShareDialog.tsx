@@ -41,7 +41,7 @@ export function ShareDialog({ client, vm, shellId }: { client: ServerClient; vm:
           ? "Anyone with the link can type in this shell, and so reach every file and program in its VM."
           : "Anyone with the link can watch this shell, its earlier output included, and nothing else."}
       </p>
-      <form className="row" onSubmit={submit}>
+      <form className="row wrap" onSubmit={submit}>
         <select aria-label="Access" onChange={(event) => setWritable(event.target.value === "Writable")}>
           <option>Read-only</option>
           <option>Writable</option>

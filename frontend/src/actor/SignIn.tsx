@@ -28,7 +28,7 @@ export function SignIn({ refusal }: { refusal?: unknown }) {
             autoFocus
             required
             type="password"
-autoComplete="off"
+            autoComplete="off"
             aria-label="Link or token"
             placeholder="Link or token"
             value={text}

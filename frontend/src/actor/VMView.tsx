@@ -102,7 +102,7 @@ function OpenVM({ client, vm, shell, drawerButton }: Props<VM>) {
     },
   };
 
-  const note = vm.state === VMState.AWAKE ? `Awake on ${vm.node}` : "Asleep. Typing wakes it.";
+  const note = vm.state === VMState.AWAKE ? `Awake on node ${vm.node}` : "Asleep. Typing wakes it.";
   return (
     <main className="page">
       <title>{`${vm.name} · Dormouse`}</title>

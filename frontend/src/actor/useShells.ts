@@ -22,7 +22,7 @@ export function useShells(client: ServerClient, vm: VM) {
   const reconcile = useEffectEvent(() => {
     if (query.data && counted !== undefined && counted !== query.data.length) void query.refetch();
   });
-  useEffect(() => reconcile(), [counted]);
+  useEffect(() => reconcile(), [counted, query.data?.length]);
 
   const edit = (change: (shells: Shell[]) => Shell[]) => {
     // A listing that is on its way may be from before the change.

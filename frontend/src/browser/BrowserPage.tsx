@@ -75,7 +75,7 @@ export function BrowserPage({ machines }: { machines: Machines }) {
         ) : (
           <Placeholder
             title="A VM in this tab"
-            text="Each + shell starts a VM of its own, with Bash, Git and Vim. Nothing that you type leaves this browser."
+            text="Each + shell starts a VM of its own, with Bash, Git and Vim. It needs no server, and reaches no host until you allow one."
           />
         )}
       </Workspace>

@@ -1,9 +1,10 @@
 import { createStore } from "zustand";
+import { explain } from "../client/errors";
 import type { Download } from "../client/host";
 import type { OpenShellRequest, Shell } from "../gen/dormouse/v1/shell";
 import { startTab } from "../tab";
 import { setToast } from "../ui/Toasts";
-import { keyOf, successorOf, type Tab } from "../workspace/tabs";
+import { successorOf, type Tab } from "../workspace/tabs";
 
 interface State {
   tabs: Tab[];
@@ -62,7 +63,7 @@ export function startMachines() {
 
     /** Whether closing this tab frees its VM. */
     isLast(tab: Tab) {
-      return !state.getState().tabs.some((other) => other.vm === tab.vm && keyOf(other) !== keyOf(tab));
+      return !state.getState().tabs.some((other) => other.vm === tab.vm && other !== tab);
     },
 
     async close(tab: Tab) {
@@ -88,7 +89,7 @@ function downloadToasts() {
         failure
           ? {
               title: `Could not download ${name}`,
-              failure: failure.message,
+              failure: explain(failure.message),
               action: { label: "Retry", run: () => failure.retry() },
             }
           : { title: `Downloading ${name}`, progress: { done: loaded, total } },

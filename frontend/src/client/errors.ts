@@ -8,5 +8,5 @@ export function hasCode(error: unknown, ...codes: Status[]): boolean {
 /** The cause of a failure as a sentence, without the method's path and the status code. */
 export function explain(error: unknown): string {
   const text = error instanceof ClientError ? error.details : error instanceof Error ? error.message : String(error);
-  return text.charAt(0).toUpperCase() + text.slice(1);
+  return text.charAt(0).toUpperCase() + text.slice(1) + (text.endsWith(".") ? "" : ".");
 }

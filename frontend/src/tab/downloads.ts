@@ -46,7 +46,7 @@ export class Downloads {
       state.total = Number(response.headers.get("Content-Length"));
       const chunks: BlobPart[] = [];
       const reader = response.body.getReader();
-      for (let chunk; (chunk = (await reader.read()).value); ) {
+      for (let chunk; (chunk = (await reader.read()).value);) {
         chunks.push(chunk);
         clearTimeout(timer);
         timer = watch();

@@ -66,7 +66,10 @@ export class PacketTransport {
         if (call.over || !packet) throw new AbortError();
         if (packet.kind === "status") {
           this.calls.delete(id);
-          const trailer = Metadata({ "grpc-status": `${packet.code}`, "grpc-message": encodeURIComponent(packet.text) });
+          const trailer = Metadata({
+            "grpc-status": `${packet.code}`,
+            "grpc-message": encodeURIComponent(packet.text),
+          });
           yield { type: "trailer" as const, trailer };
           return;
         }

@@ -17,8 +17,7 @@ export function TouchKeys({ session }: { session?: Session }) {
     terminal?.input(`\x1b${prefix}${final}`);
   };
   return (
-    // Taking the focus would put the phone's keyboard away.
-    <fieldset className="touch-keys" aria-label="Keys" disabled={!session} onMouseDown={(e) => e.preventDefault()}>
+    <fieldset className="touch-keys" aria-label="Keys" disabled={!session}>
       <button onClick={() => terminal?.input("\x1b")}>Esc</button>
       <button onClick={() => terminal?.input("\t")}>Tab</button>
       <button aria-pressed={control} onClick={() => session?.state.setState({ control: !control })}>

@@ -53,10 +53,10 @@ export class Attachment {
   private generation = 0;
   /** The offsets up to which output has been received, drawn and acknowledged. A reset starts a new set. */
   private output = { received: 0, drawn: 0, acked: 0 };
-  /** The shell's size, the size that suits this page, and whether the shell has yet to be asked for that. */
+  /** The shell's size, the size that suits this page, and how far asking for that has got. */
   private size?: TerminalSize;
   private wantedSize?: TerminalSize;
-  private claimSize = false;
+  private resizing: "due" | "sent" | "done" = "done";
 
   private call = new AbortController();
   /** This connection has had its status, so input can be numbered. */
@@ -75,15 +75,17 @@ export class Attachment {
 
   /** Asks the shell for this size. The screen follows the shell, so that all who watch it see the same picture. */
   resize(size: TerminalSize) {
+    // Asking for nothing new would only wake a sleeping VM.
+    const settled = sameSize(size, this.size) && (this.resizing === "done" || sameSize(size, this.wantedSize));
     this.wantedSize = size;
-    this.claimSize = !this.target.readOnly;
+    if (settled || this.target.readOnly) return;
+    this.resizing = "due";
     this.wakeSender();
   }
 
   /** Asks for this page's size again if the shell has another. */
   reclaimSize() {
-    const { size, wantedSize: wanted } = this;
-    if (wanted && (wanted.cols !== size?.cols || wanted.rows !== size.rows)) this.resize(wanted);
+    if (this.wantedSize) this.resize(this.wantedSize);
   }
 
   /** Detaches, which tells the shell not to hold its output back for this reader. */
@@ -148,8 +150,8 @@ export class Attachment {
     this.output.acked = start.offset;
     yield { message: { $case: "start", value: start } };
     while (!this.closed && !signal.aborted) {
-      if (this.ready && this.claimSize) {
-        this.claimSize = false;
+      if (this.ready && this.resizing === "due") {
+        this.resizing = "sent";
         yield { message: { $case: "resize", value: this.wantedSize } };
         continue;
       }
@@ -197,8 +199,9 @@ export class Attachment {
     } else {
       // What was on its way to the last connection or generation may not have arrived.
       this.input.resume(status.inputSequence);
-      this.reclaimSize();
+      if (this.resizing === "sent") this.resizing = "due";
     }
+    if ((this.resizing === "sent" || !this.ready) && sameSize(status.size, this.wantedSize)) this.resizing = "done";
     this.generation = status.generation;
     if (!this.ready) this.events.onConnection({ state: "connected" });
     this.ready = true;
@@ -222,4 +225,8 @@ export class Attachment {
     this.close();
     this.screen.afterDrawing(() => this.events.onConnection(connection));
   }
+}
+
+function sameSize(a?: TerminalSize, b?: TerminalSize): boolean {
+  return a?.cols === b?.cols && a?.rows === b?.rows;
 }

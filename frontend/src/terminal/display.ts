@@ -29,7 +29,6 @@ export class Display {
       allowProposedApi: true,
       fontFamily,
       linkHandler,
-      lineHeight: 1.1,
       macOptionClickForcesSelection: true,
       minimumContrastRatio: 3,
       scrollback: 10_000,

@@ -8,6 +8,9 @@ export function loadFont(): Promise<unknown> {
   return Promise.allSettled(["400", "700"].map((weight) => document.fonts.load(`${weight} 1em ${fontFamily}`)));
 }
 
+/** Tells programs such as Pi and Vim whether the background is light, in rxvt's words. */
+export const themeEnvironments = { dark: { COLORFGBG: "15;0" }, light: { COLORFGBG: "0;15" } };
+
 /** The terminal's colours. Each background matches `--surface` in the style sheet. */
 export const themes = {
   dark: {

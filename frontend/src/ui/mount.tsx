@@ -22,6 +22,8 @@ export function mount(page: ReactNode) {
   watchSignIn();
   // A file that is dropped beside its target would replace the page, and end the VMs in it.
   for (const type of ["dragover", "drop"]) addEventListener(type, (event) => event.preventDefault());
+  // A click on a button leaves the focus in the terminal, and a phone's keyboard on the screen.
+  addEventListener("mousedown", (event) => (event.target as Element).closest("button") && event.preventDefault());
   createRoot(document.getElementById("root")!).render(
     <QueryClientProvider client={queries}>
       <Failsafe>

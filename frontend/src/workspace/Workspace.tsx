@@ -12,10 +12,12 @@ import { FindBar } from "../terminal/FindBar";
 import { type Shortcut, shortcutOf } from "../terminal/keys";
 import type { Session } from "../terminal/session";
 import { TerminalPane } from "../terminal/TerminalPane";
+import { themeEnvironments } from "../terminal/theme";
 import { TouchKeys } from "../terminal/TouchKeys";
 import { showDialog } from "../ui/Dialog";
 import { IconButton } from "../ui/IconButton";
 import { type Action, Menu } from "../ui/Menu";
+import { useSettings } from "../ui/settings";
 import { attempt } from "../ui/Toasts";
 import { AllowProviders, NetworkDialog } from "./Network";
 import { SettingsDialog } from "./SettingsDialog";
@@ -73,7 +75,8 @@ export function Workspace({ client, tabs, active, onSelect, owner, readOnly = fa
   const close = owner && ((tab: Tab) => owner.close(tab, sessions[keyOf(tab)]));
   const open = (argv: string[]) =>
     attempt(`Could not open ${argv[0] ?? "a shell"}`, async () => {
-      await owner?.open({ argv, size: measureStage(stage.current!), clientId, requestId: nanoid() });
+      const env = themeEnvironments[useSettings.getState().scheme];
+      await owner?.open({ argv, env, size: measureStage(stage.current!), clientId, requestId: nanoid() });
     });
   const find = () => setFindRequests(findRequests + 1);
 
