@@ -88,6 +88,9 @@ func echoesWhileStreaming(pi screen) (times samples) {
 	for i := 1; text.Len() < 6000; i++ {
 		fmt.Fprintf(&text, "## Step %d\n\nThe loop in `run%d` reads **each file** once, and then writes what it found to the _log_, so that a "+
 			"later pass need not open it again.\n\n- Check the result of call %d.\n- Keep the [old name](https://example.com/%d) for now.\n\n", i, i, i, i)
+		if i%8 == 0 {
+			fmt.Fprintf(&text, "```js\n%s```\n\n", strings.Repeat("for (const file of files) log.push(read(file, \"utf8\"));\n", 6))
+		}
 	}
 	const end = "Finis"
 	pi.until("", piFooter)

@@ -151,3 +151,25 @@ func TestIdlePiLetsItsVMSleep(t *testing.T) {
 	pi.Expect("[MOCK] hello")
 	assert.Eventually(t, func() bool { return v.Machine().Status().WakeAt.IsZero() }, vmtest.Patience, 10*time.Millisecond)
 }
+
+// Vertical padding turns the saving off, which gives Pi's own rendering to compare with.
+func TestMarkdownRendersTheSameAsItArrives(t *testing.T) {
+	v := vmtest.New(t)
+	v.WriteFile("/workspace/reply.md", 0o644, []byte(
+		"# Title\n\nSome **bold\ntext**\n\n1. one\n\n2. two\n\n\tmore\n\n\n~~~\ncode\n\ngoes on\n~~~\n\nName\n===\n\n> a\n\n> b\n\n"+
+			"a | b\n-|-\n1 | 2\n\n    indented\n\n    code\n\n<pre>\n\nhtml\n</pre>\n\n- x\n\n- y\n\n[link]\n\nend\n\n[link]: /to\n"))
+	v.WriteFile("/workspace/compare.ts", 0o644, []byte(`
+		import { getMarkdownTheme, initTheme } from "@mariozechner/pi-coding-agent";
+		import { Markdown } from "@mariozechner/pi-tui";
+		import assert from "node:assert";
+		import { readFileSync } from "node:fs";
+		export default function () {
+			initTheme("dark");
+			const reply = readFileSync("reply.md", "utf8"), theme = getMarkdownTheme();
+			for (let end = 1; end <= reply.length; end++) {
+				const render = (padding) => new Markdown(reply.slice(0, end), 1, padding, theme).render(30);
+				assert.strictEqual(render(0).join("\n"), render(1).slice(1, -1).join("\n"));
+			}
+		}`))
+	assert.Equal(t, "[MOCK] same\n", v.Run("FORCE_COLOR=1 "+mockPi+" -e ./compare.ts -p same"))
+}

@@ -70,9 +70,17 @@ func openAICompletions(send func(object), id string, s step) {
 		if s.tool != "" {
 			reason, delta = "tool_calls", object{"tool_calls": []object{{"index": 0, "id": id, "function": object{"name": s.tool, "arguments": piece}}}}
 		}
-		send(object{"choices": []object{{"delta": delta}}})
+		send(object{"id": id, "model": "m", "choices": []object{{"index": 0, "delta": delta, "finish_reason": nil}}})
 	}
-	send(object{"choices": []object{{"delta": object{}, "finish_reason": reason}}})
+	send(object{"id": id, "model": "m", "choices": []object{{"index": 0, "delta": object{}, "finish_reason": reason}}})
+}
+
+func gemini(send func(object), _ string, s step) {
+	part := object{"text": s.content}
+	if s.tool != "" {
+		part = object{"functionCall": object{"name": s.tool, "args": json.RawMessage(s.content)}}
+	}
+	send(object{"candidates": []object{{"content": object{"role": "model", "parts": []object{part}}, "finishReason": "STOP"}}})
 }
 
 // A model plays its steps, one for each request that has the key.
@@ -90,7 +98,7 @@ func (m *model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	defer m.mu.Unlock()
 	body, _ := io.ReadAll(r.Body)
 	turn := len(m.requests)
-	if r.Header.Get("X-Api-Key") != m.key && r.Header.Get("Authorization") != "Bearer "+m.key || turn == len(m.steps) {
+	if !strings.Contains(fmt.Sprint(r.Header), m.key) || turn == len(m.steps) {
 		http.Error(w, "wrong key, or one request too many", http.StatusUnauthorized)
 		return
 	}
@@ -113,7 +121,9 @@ func point(t *testing.T, v *vmtest.VM, provider string, m *model) {
 }
 
 func TestTurnThroughEachSDK(t *testing.T) {
-	for provider, dialect := range map[string]dialect{"anthropic": anthropic, "openai": openAIResponses, "groq": openAICompletions} {
+	for provider, dialect := range map[string]dialect{
+		"anthropic": anthropic, "openai": openAIResponses, "groq": openAICompletions, "mistral": openAICompletions, "google": gemini,
+	} {
 		t.Run(provider, func(t *testing.T) {
 			t.Parallel()
 			m := &model{dialect: dialect, key: "key-from-the-environment", steps: []step{
@@ -125,7 +135,8 @@ func TestTurnThroughEachSDK(t *testing.T) {
 			}}
 			v := vmtest.NewOnline(t)
 			point(t, v, provider, m)
-			result := v.Exec(&api.ExecRequest{Argv: []string{"pi", "-p", "go"}, Env: map[string]string{strings.ToUpper(provider) + "_API_KEY": m.key}})
+			variable := strings.ToUpper(strings.Replace(provider, "google", "gemini", 1)) + "_API_KEY"
+			result := v.Exec(&api.ExecRequest{Argv: []string{"pi", "-p", "go"}, Env: map[string]string{variable: m.key}})
 			require.Equal(t, vmtest.Result{Stdout: "All done 🐭\n"}, result)
 			assert.Equal(t, "the dormouse 🐭\n", v.Run("cat notes/é.txt"))
 			m.mu.Lock()

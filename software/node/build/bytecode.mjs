@@ -11,7 +11,6 @@ export const bundling = {
   legalComments: "none",
   logLevel: "error",
   tsconfigRaw: {},
-  // Bytecode has no use for white space, and names are kept for stack traces and printed classes.
   minifySyntax: true,
 };
 

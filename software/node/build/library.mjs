@@ -1,5 +1,5 @@
 // Compiles each file of ../lib, with the npm packages that it uses, to a bytecode file of its own.
-import { existsSync, readdirSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
 import path from "node:path";
 import { build } from "esbuild";
 import { bundling } from "./bytecode.mjs";
@@ -32,9 +32,12 @@ async function catalogue() {
   const entries = builtins.map(async (name) => {
     // Programs ask whether functions such as process.send exist, so that module lists its own.
     const exports = name === "process" ? {} : await import(`unenv/node/${name}`);
-    const functions = Object.keys(exports).filter(
-      (key) => typeof exports[key] === "function" && !/^(_|default$)/.test(key),
+    // They ask about the functions of later releases too, so those that Node 20's types lack are left out.
+    const types = path.join(root, "../node_modules/@types/node", `${name}.d.ts`);
+    const declared = new Set(
+      existsSync(types) ? readFileSync(types, "utf8").match(/(?<=(function|class|const) )\w+/g) : [],
     );
+    const functions = Object.keys(exports).filter((key) => typeof exports[key] === "function" && declared.has(key));
     return [name, [existsSync(`${root}/${name}.js`), functions.join(" ")]];
   });
   return Object.fromEntries(await Promise.all(entries));
@@ -50,6 +53,7 @@ export async function buildLibrary(output) {
     allowOverwrite: true,
     metafile: true,
     format: "cjs",
+    keepNames: true,
     tsconfigRaw: { compilerOptions: { alwaysStrict: true } },
     platform: "neutral",
     mainFields: ["main"],

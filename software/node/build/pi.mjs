@@ -23,6 +23,11 @@ const edits = (prefix) => [
   [`${agent}/dist/utils/tools-manager.js`, /if \(isOfflineModeEnabled\(\)\)/, "if (true)"],
   // Watching by timer would keep an idle VM awake.
   [`${agent}/dist/utils/fs-watch.js`, /watch\(path, listener\)/, "watch(path, { persistent: false }, listener)"],
+  [
+    "@mariozechner/pi-tui/dist/components/markdown.js",
+    /$/,
+    `\nimport { renderIncrementally } from ${JSON.stringify(path.join(home, "pi/markdown.mjs"))};\nrenderIncrementally(Markdown);`,
+  ],
   // QuickJS has no /v flag.
   [
     "@mariozechner/pi-tui/dist/utils.js",

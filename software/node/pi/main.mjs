@@ -11,12 +11,13 @@ process.emitWarning = () => {};
 
 // The providers' libraries report any failed fetch as "Connection error", and try again. As a 403, a
 // refusal is shown at once with its own text, which says how to allow the host.
-const { fetch } = globalThis;
-globalThis.fetch = (input, init) =>
-  fetch(input, init).catch((error) => {
+/** @type {(plain: typeof fetch) => typeof fetch} */
+const showingRefusals = (plain) => (input, init) =>
+  plain(input, init).catch((error) => {
     if (error?.cause?.code !== "EACCES") throw error;
     return new Response(error.cause.message, { status: 403, statusText: "Forbidden" });
   });
+Object.assign(globalThis, { fetch: showingRefusals(fetch) });
 
 const args = process.argv.slice(2);
 void main(args, { extensionFactories: asksForMock(args) ? [mockProvider] : [] });

@@ -44,6 +44,7 @@ log(
   util.format("%s", 1n),
   util.stripVTControlCharacters("\x1b[1mbold\x1b[0m"),
 );
+log(Promise.resolve([1]), new Promise(() => {}), new Headers({ a: 1 }).get("A"), require("events").name);
 console.group("group");
 console.table([{ a: 1, b: "two" }, { a: 3 }]);
 console.groupEnd();

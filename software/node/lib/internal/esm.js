@@ -31,6 +31,8 @@ function resolve(specifier, parent) {
   if (isBuiltin(specifier)) return `node:${bare(specifier)}`;
   if (specifier.startsWith("node:"))
     throw codedError("ERR_UNKNOWN_BUILTIN_MODULE", `No such built-in module: ${specifier}`);
+  // QuickJS does not know which file made a `new Function`. It is most often the program's own.
+  if (parent === "<input>" && process.argv[1]) parent = String(native.realpath(process.argv[1]));
   const file = fileOf(specifier);
   const target = file.startsWith("file:") ? require("node:url").fileURLToPath(file) : file;
   return resolveFile(target, path.resolve(fileOf(parent)), "import") + specifier.slice(file.length);

@@ -28,7 +28,7 @@ class Body {
 
   /**
    * @param {unknown} source
-   * @param {Headers} headers
+   * @param {import("./headers").Headers} headers
    */
   constructor(source, headers) {
     const [given, type] = source === undefined || source === null ? [] : extract(source);

@@ -1,15 +1,17 @@
 // fetch and its classes. Each redirect is a new request, so the kernel judges every host.
-const { Headers } = /** @type {typeof globalThis} */ (/** @type {unknown} */ (require("headers-polyfill")));
 const { toBuffer } = require("./bytes");
 const { Body, content } = require("./fetch-body");
+const { Headers } = require("./headers");
 const { Exchange } = require("./request");
+
+/** @typedef {{method?: string, headers?: unknown, body?: unknown, redirect?: string, signal?: AbortSignal | null}} Options */
 
 const maxRedirects = 20;
 
 class Request extends Body {
   /**
    * @param {Request | string | URL} input
-   * @param {RequestInit} [init]
+   * @param {Options} [init]
    */
   constructor(input, init = {}) {
     const base = input instanceof Request ? input : undefined;
@@ -29,7 +31,7 @@ class Request extends Body {
   }
 
   clone() {
-    return new Request(this, { body: /** @type {any} */ (this._copy()) });
+    return new Request(this, { body: this._copy() });
   }
 }
 
@@ -40,7 +42,7 @@ class Response extends Body {
 
   /**
    * @param {unknown} data
-   * @param {ResponseInit} [init]
+   * @param {{status?: number, statusText?: string, headers?: unknown}} [init]
    */
   static json(data, init) {
     return new Response(new Blob([JSON.stringify(data)], { type: "application/json" }), init);
@@ -53,7 +55,7 @@ class Response extends Body {
 
   /**
    * @param {unknown} [body]
-   * @param {ResponseInit} [init]
+   * @param {{status?: number, statusText?: string, headers?: unknown}} [init]
    */
   constructor(body, { status = 200, statusText = "", headers } = {}) {
     super(body, new Headers(headers));
@@ -166,12 +168,12 @@ function redirected(request, status, location) {
     for (const name of ["content-type", "content-length"]) headers.delete(name);
   }
   if (body instanceof ReadableStream) throw new Error("a streamed body cannot be sent again after a redirect");
-  return new Request(url, { method, headers, body: /** @type {any} */ (body), signal: request.signal });
+  return new Request(url, { method, headers, body, signal: request.signal });
 }
 
 /**
  * @param {Request | string | URL} input
- * @param {RequestInit} [init]
+ * @param {Options} [init]
  */
 async function fetch(input, init) {
   let request = new Request(input, init);
