@@ -120,7 +120,7 @@ func TestEscapeEndsATool(t *testing.T) {
 	pi.Expect("42x")
 	pi.Type("\x1b")
 	pi.Expect("aborted")
-	assert.Empty(t, v.Try("pgrep sleep").Stdout)
+	v.Run(`while pgrep -f "slee[p] 1000" >/dev/null; do sleep 0.01; done`)
 }
 
 func TestConversationSurvivesRestartAndFork(t *testing.T) {
