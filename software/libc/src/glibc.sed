@@ -25,7 +25,8 @@ s|"Quota exceeded"|"Disk quota exceeded"|
 s|"Arithmetic exception|"Floating point exception|
 s|"Child process status|"Child exited|
 
-# Regular expressions: back-references in extended ones, and [[=x=]] and [[.x.]] for x.
+# Regular expressions: \x is x, as are [[=x=]] and [[.x.]], and extended ones have back-references.
+s/case 'x':/case 256:/
 s|if (!ere && (unsigned)\*s-'1' < 9)|if ((unsigned)*s-'1' < 9)|
 /^\t\tif (\*s == '\[' && (s\[1\] == '\.' || s\[1\] == '='))$/ {
 	a { len = mbtowc(&wc, s+2, -1); if (len <= 0 || s[len+2] != s[1] || s[len+3] != ']') return REG_ECOLLATE; len += 4; }
