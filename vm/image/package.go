@@ -21,7 +21,7 @@ type Package struct {
 	Name, Version, Licence string
 	Hash                   blob.Hash
 	Root                   *fs.Inode
-	// Commands are the regular files in its bin folder.
+	// Commands are its executable files, including those that only its own scripts run.
 	Commands []*fs.Inode
 }
 
@@ -72,7 +72,7 @@ func (m *manifest) unpack(versions *fs.Inode) (*Package, error) {
 			n.PointAt(file.Target)
 		case n.IsRegular() && file.Size >= 0 && int64(file.ContentLink-1) < int64(len(m.refs)):
 			n.Fill(blob.Stored(m.refs[file.ContentLink-1]), file.Size)
-			if path.Dir(file.Path) == "bin" {
+			if file.Mode&0o111 != 0 {
 				pkg.Commands = append(pkg.Commands, n)
 			}
 		default:
