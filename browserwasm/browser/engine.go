@@ -33,7 +33,7 @@ type Engine struct {
 	pool pool
 
 	// Guests run one at a time, and share these.
-	state   runState
+	state   wasm.HostState
 	unwound []uint64
 }
 
@@ -41,6 +41,7 @@ type Engine struct {
 func New(host js.Value) *Engine {
 	e := &Engine{host: host, unwound: make([]uint64, maxUnwound)}
 	e.gate.init()
+	host.Call("link", Bytes(wasm.Host(address(&e.state))))
 	return e
 }
 

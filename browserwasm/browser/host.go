@@ -33,26 +33,19 @@ func zero(memory, start, end uint32)
 //go:wasmimport engine dropModule
 func dropModule(module uint32)
 
-// run runs a module in a memory until it has unwound. It reports false after a trap.
+// run is a module's wasm.RunExport in some memory. It returns trapped if the guest did.
 //
 //go:wasmimport engine run
-func run(module, memory uint32, state unsafe.Pointer) bool
+func run(module, memory, resume uint32, result int64) uint32
 
-// A runState is what run reads and writes, in the layout that engine.ts expects.
-type runState struct {
-	result uint64
-	args   [9]uint64
-	call   int32
-	pages  uint32
+const trapped = 1<<32 - 1
 
-	saved      uint32 // the address of the saved words
-	savedCount uint32 // lowered as they are popped
-	unwound    uint32 // the address of room for pushed words
-	room       uint32
-	pushed     uint32
-	lowWater   uint32
+func address[T any](p *T) uint32 { return uint32(uintptr(unsafe.Pointer(p))) }
+
+// bounds are the addresses at which words start and end.
+func bounds(words []uint64) (start, end uint32) {
+	start = address(unsafe.SliceData(words))
+	return start, start + 8*uint32(len(words))
 }
-
-func address(words []uint64) uint32 { return uint32(uintptr(unsafe.Pointer(unsafe.SliceData(words)))) }
 
 func pointer(b []byte) unsafe.Pointer { return unsafe.Pointer(unsafe.SliceData(b)) }

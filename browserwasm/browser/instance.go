@@ -4,7 +4,6 @@ package browser
 
 import (
 	"slices"
-	"unsafe"
 
 	"dormouse/vm/engine"
 	"dormouse/vm/wasm"
@@ -39,23 +38,22 @@ func (in *instance) Run(result int64, call *engine.Call, _ func() int64) error {
 		return errNoMemory
 	}
 	state := &e.state
-	*state = runState{
-		result: uint64(result), pages: in.pages,
-		saved: address(in.saved), savedCount: uint32(len(in.saved)),
-		unwound: address(e.unwound), room: uint32(len(e.unwound)),
-	}
-	ok := run(in.program.module, in.memory.id, unsafe.Pointer(state))
-	if in.memory.touch(state.lowWater); !ok {
+	state.Pages = in.pages
+	state.Bottom, state.Top = bounds(in.saved)
+	state.Next, state.End = bounds(e.unwound)
+	start := state.Next
+	lowWater := run(in.program.module, in.memory.id, uint32(len(in.saved)), result)
+	if lowWater == trapped {
 		in.saved = nil
 		trap := e.host.Get("trap")
 		return &engine.Trap{Kind: engine.TrapKind(trap.Get("kind").Int()), Reason: trap.Get("reason").String()}
 	}
-	if state.savedCount+state.pushed > engine.MaxStackWords {
+	in.memory.touch(lowWater)
+	if in.saved = in.saved[:(state.Top-state.Bottom)/8].With(e.unwound[:(state.Next-start)/8]); len(in.saved) > engine.MaxStackWords {
 		in.saved = nil
 		return engine.ErrStackOverflow
 	}
-	in.saved = in.saved[:state.savedCount].With(e.unwound[:state.pushed])
-	call.Import, call.Args = state.call, state.args
+	call.Import, call.Args = state.Call, state.Args
 	return nil
 }
 

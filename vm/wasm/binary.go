@@ -143,6 +143,9 @@ func (c *code) simd(op uint32) *code      { return c.op(prefixSIMD).u32(op) }
 func (c *code) then() *code               { return c.op(opIf, voidBlock) }
 func (c *code) mem(op, offset byte) *code { return c.op(op, 0, offset) }
 
+// trap is an access that no memory is large enough for.
+func (c *code) trap() *code { return c.i32(-1).mem(opI32Load, 0).op(opDrop) }
+
 // call calls one of the module's functions. In the output they all come after the host's.
 func (c *code) call(index uint32) *code { return c.op(opCall).u32(hostFunctions + index) }
 

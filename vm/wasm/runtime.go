@@ -276,7 +276,7 @@ func (w *rewriter) addBulk(op byte) uint32 {
 	if op == miscMemoryCopy {
 		end(from).get(from).op(opI32LtU, opI32Or)
 	}
-	c.then().i32(-1).mem(opI32Load, 0).op(opDrop, opEnd)
+	c.then().trap().op(opEnd)
 
 	c.op(opLoop, voidBlock)
 	advance(length, opI32Sub)

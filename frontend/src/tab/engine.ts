@@ -2,23 +2,6 @@
 
 const pageSize = 65536;
 
-/** engine.Suspend: every call is answered after the guest has unwound. */
-const suspend = -(2n ** 63n);
-
-/** browser.runState, as indexes of 64-bit words and then of 32-bit ones. */
-const enum State {
-  Result = 0,
-  Args = 1,
-  Call = 20,
-  Pages,
-  Saved,
-  SavedCount,
-  Unwound,
-  Room,
-  Pushed,
-  LowWater,
-}
-
 /** engine.TrapKind. */
 const enum TrapKind {
   BadAccess,
@@ -43,21 +26,18 @@ export class Engine {
   private readonly memories = new Map<number, Memory>();
   private lastID = 0;
 
-  // The kernel's memory. Growing it detaches these views.
   private kernel?: WebAssembly.Memory;
-  private bytes = new Uint8Array();
-  private ints = new Uint32Array();
-  private words = new BigInt64Array();
-
-  // The run in progress, as indexes of those views.
-  private state = 0;
-  private bottom = 0;
-  private top = 0;
-  private next = 0;
-  private end = 0;
+  private view = new Uint8Array();
+  /** What a guest imports, besides its memory. */
+  private host?: WebAssembly.Exports;
 
   attach(kernel: WebAssembly.Memory) {
     this.kernel = kernel;
+  }
+
+  /** Takes the module from wasm.Host. */
+  link(code: Uint8Array<ArrayBuffer>) {
+    this.host = new WebAssembly.Instance(new WebAssembly.Module(code), { dormouse: { memory: this.kernel! } }).exports;
   }
 
   async compile(code: Uint8Array<ArrayBuffer>) {
@@ -87,14 +67,10 @@ export class Engine {
       }
       return m.bytes.length / pageSize;
     },
-    read: (id: number, addr: number, to: number, length: number) => {
-      this.refresh();
-      copy(this.bytes, to >>> 0, this.memory(id).bytes, addr >>> 0, length >>> 0);
-    },
-    write: (id: number, addr: number, from: number, length: number) => {
-      this.refresh();
-      copy(this.memory(id).bytes, addr >>> 0, this.bytes, from >>> 0, length >>> 0);
-    },
+    read: (id: number, addr: number, to: number, length: number) =>
+      copy(this.kernelBytes(), to >>> 0, this.memory(id).bytes, addr >>> 0, length >>> 0),
+    write: (id: number, addr: number, from: number, length: number) =>
+      copy(this.memory(id).bytes, addr >>> 0, this.kernelBytes(), from >>> 0, length >>> 0),
     copy: (to: number, from: number, start: number, end: number) =>
       copy(this.memory(to).bytes, start >>> 0, this.memory(from).bytes, start >>> 0, (end - start) >>> 0),
     zero: (id: number, start: number, end: number) => void this.memory(id).bytes.fill(0, start >>> 0, end >>> 0),
@@ -102,57 +78,25 @@ export class Engine {
       this.modules.delete(id);
       for (const m of this.memories.values()) m.runs.delete(id);
     },
-    run: (module: number, memory: number, state: number) => this.run(module, this.memory(memory), state >>> 3),
-  };
-
-  /** What a guest imports: wasm.HostModule. */
-  private readonly host = {
-    enter: (call: number, ...args: bigint[]) => {
-      this.ints[2 * this.state + State.Call] = call;
-      for (let i = 0; i < args.length; i++) this.words[this.state + State.Args + i] = args[i]!;
-      return suspend;
+    run: (module: number, id: number, resume: number, result: bigint) => {
+      const m = this.memory(id);
+      try {
+        return (m.runs.get(module) ?? this.instantiate(module, m))(resume, result);
+      } catch (error) {
+        this.trap = trapOf(error);
+        return -1;
+      }
     },
-    push: (word: bigint) => {
-      if (this.next === this.end) throw new RangeError();
-      this.words[this.next++] = word;
-    },
-    pop: () => {
-      if (this.top === this.bottom) throw new WebAssembly.RuntimeError("no frame to return or jump to");
-      return this.words[--this.top];
-    },
-    pages: () => this.ints[2 * this.state + State.Pages],
   };
 
   private memory(id: number) {
     return this.memories.get(id)!;
   }
 
-  private refresh() {
-    if (this.bytes.length > 0) return;
-    const { buffer } = this.kernel!;
-    [this.bytes, this.ints, this.words] = [new Uint8Array(buffer), new Uint32Array(buffer), new BigInt64Array(buffer)];
-  }
-
-  private run(module: number, m: Memory, state: number) {
-    this.refresh();
-    const { ints } = this;
-    const at = 2 * state;
-    const unwound = ints[at + State.Unwound]! >>> 3;
-    this.state = state;
-    this.bottom = ints[at + State.Saved]! >>> 3;
-    this.top = this.bottom + ints[at + State.SavedCount]!;
-    this.next = unwound;
-    this.end = unwound + ints[at + State.Room]!;
-    try {
-      const run = m.runs.get(module) ?? this.instantiate(module, m);
-      ints[at + State.LowWater] = run(this.top - this.bottom, this.words[state + State.Result]!);
-    } catch (error) {
-      this.trap = trapOf(error);
-      return 0;
-    }
-    ints[at + State.SavedCount] = this.top - this.bottom;
-    ints[at + State.Pushed] = this.next - unwound;
-    return 1;
+  private kernelBytes() {
+    // Growing a memory empties its views.
+    if (this.view.length === 0) this.view = new Uint8Array(this.kernel!.buffer);
+    return this.view;
   }
 
   private instantiate(module: number, m: Memory) {
