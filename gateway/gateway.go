@@ -1,7 +1,7 @@
 // Package gateway is a node's one port: gRPC, grpc-web and the pages.
 //
-//	          ┌─ HTTP/2 ─────────────────────────────┐
-//	port.go ──┤                         ┌─ web.go ───┴─ auth.go ── calls.go ── service.go ── actors
+//	          ┌─ HTTP/2 ─────────────────────────────────────────┐
+//	port.go ──┤                         ┌─ web.go ── socket.go ──┴─ auth.go ── calls.go ── service.go ── actors
 //	          └─ HTTP/1.1 ── origin.go ─┴─ pages.go
 //
 // gRPC has a server of its own because net/http's HTTP/2 doubles the time of a small call.
@@ -123,6 +123,7 @@ func Serve(ctx context.Context, listener net.Listener, config Config) error {
 	httpServer := &http.Server{
 		Handler:           g.routes(grpcServer),
 		BaseContext:       func(net.Listener) context.Context { return sockets },
+		ConnContext:       func(ctx context.Context, c net.Conn) context.Context { return context.WithValue(ctx, connKey{}, c) },
 		ReadHeaderTimeout: g.Bounds.Handshake,
 		ReadTimeout:       g.Bounds.Stall,
 		IdleTimeout:       idleTime,
@@ -189,6 +190,7 @@ func (g *gateway) routes(grpcServer *grpc.Server) http.Handler {
 	all.Handle("GET /metrics", g.requireToken(promhttp.HandlerFor(g.Metrics, promhttp.HandlerOpts{})))
 	all.Handle("GET /debug/pprof/", g.requireToken(http.HandlerFunc(pprof.Index)))
 	all.Handle("GET /debug/pprof/profile", g.requireToken(http.HandlerFunc(pprof.Profile)))
+	all.Handle("GET /debug/pprof/trace", g.requireToken(http.HandlerFunc(pprof.Trace)))
 	all.Handle("/", g.origins.guard(g.serveWeb(grpcServer, site)))
 	return all
 }

@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/coder/websocket"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"golang.org/x/net/http2"
@@ -131,6 +132,18 @@ func TestHandshakesAreBounded(t *testing.T) {
 	term.until("42\r\n")
 }
 
+func TestASocketWithBadHeadersIsClosed(t *testing.T) {
+	s := serve(t, func(c *gateway.Config) { c.Bounds.Handshake = time.Hour })
+	for _, headers := range []string{"no colon", "content-type: text/html\r\n", "long: " + strings.Repeat("a", 20_000) + "\r\n"} {
+		socket, err := gatewaytest.Connect(s.ctx, s.addr, rpc.VMService_AttachShell_FullMethodName)
+		require.NoError(t, err)
+		require.NoError(t, socket.Write(s.ctx, websocket.MessageBinary, []byte(headers)))
+		_, _, err = socket.Read(s.ctx)
+		require.NotEqual(t, websocket.StatusCode(-1), websocket.CloseStatus(err), "%.20s: %v", headers, err)
+	}
+	s.awaitMetric("dormouse_gateway_connections 1") // the one that asks
+}
+
 func TestMessagesAreBounded(t *testing.T) {
 	s := serve(t, func(c *gateway.Config) { c.Bounds.MessageBytes = 1 << 20 })
 	req := bash(s.create("small"), "wc -c")
@@ -139,8 +152,8 @@ func TestMessagesAreBounded(t *testing.T) {
 	requireStatus(t, err, codes.ResourceExhausted, "1048576")
 
 	socket := s.socket(rpc.VMService_Exec_FullMethodName, s.token)
-	_ = socket.Send(req) // The socket may be closed before all of it has gone.
-	require.Error(t, socket.Receive(&api.ExecResponse{}))
+	require.NoError(t, socket.Send(req))
+	requireStatus(t, socket.Receive(&api.ExecResponse{}), codes.ResourceExhausted, "1048576")
 
 	req.Stdin = req.Stdin[:1_000_000]
 	socket = s.socket(rpc.VMService_Exec_FullMethodName, s.token)

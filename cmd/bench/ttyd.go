@@ -10,7 +10,7 @@ import (
 	"net/http"
 	"strings"
 
-	"nhooyr.io/websocket"
+	"github.com/coder/websocket"
 )
 
 // ttyd starts the peer on loopback, behind a password of its own, and returns what opens a shell there.

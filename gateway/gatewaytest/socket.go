@@ -11,10 +11,10 @@ import (
 	"net/url"
 	"strconv"
 
+	"github.com/coder/websocket"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/proto"
-	"nhooyr.io/websocket"
 )
 
 // A Socket carries one call.
