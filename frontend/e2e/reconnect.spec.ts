@@ -33,7 +33,8 @@ test("a connection that drops in the middle of seq 1000000 loses and repeats not
   await recordOutput(page);
   const terminal = await openOnServer(page, relay.url, server.token);
   relay.cutAfter(2_000_003);
-  await terminal.type("seq 1000000\n");
+  // With echo on, what is typed next would land in the middle of a line, as it does on Linux.
+  await terminal.type("stty -echo; seq 1000000\n");
   await expect(terminal.connection).toHaveText("Reconnecting…");
   await terminal.type("echo typed-$((1 + 1))\n");
   await sleep(2000);
