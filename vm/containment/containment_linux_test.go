@@ -128,6 +128,7 @@ func spinners(o *offender) {
 	o.leave("for i in {1..100}; do while :; do :; done & done; wait")
 	o.awaitUsage(func(u *api.Usage) bool { return u.Processes == 101 })
 	o.export()
+	require.Equal(o.t, "300000\n", o.run("seq 300000 | sort | wc -l"), "its own commands get their turns too")
 }
 
 func kernelMemory(o *offender) {

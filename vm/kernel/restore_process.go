@@ -16,6 +16,7 @@ func (r *Restored) addProcess(saved *checkpoint.Process) {
 	p := r.newProcess(saved.Pid)
 	p.group, p.session, p.name, p.umask, p.nice = saved.Group, saved.Session, string(saved.Name), saved.Umask, saved.Nice
 	p.startTime, p.cpu, p.childrenCPU = saved.StartTime, saved.CpuTime, saved.ChildrenCpuTime
+	p.turn.counted = p.cpu
 	p.alarm = alarm{due: saved.AlarmTime, interval: saved.AlarmInterval}
 	p.stopped, p.zombie, p.hasExecuted, p.report = saved.Stopped, saved.Zombie, saved.HasExecuted, linux.WaitStatus(saved.Report)
 	for i := range p.limits {

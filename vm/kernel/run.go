@@ -171,6 +171,9 @@ func (p *Process) step() error {
 
 // attempt makes the current call.
 func (p *Process) attempt() error {
+	if err := p.shareProcessor(p.call.Import == engine.Safepoint); err != nil {
+		return err
+	}
 	p.k.caller = p
 	before := p.progress
 	result, err := p.dispatch()
@@ -223,11 +226,8 @@ func (p *Process) dispatch() (int64, error) {
 	return 0, nil
 }
 
-// safepoint is where a guest that computes is made to share and to listen.
+// safepoint is where a guest that computes is made to listen.
 func (p *Process) safepoint() (int64, error) {
-	if !p.k.host.scheduler.take(&p.turn) {
-		return 0, errBusy
-	}
 	// Its stacks have grown without asking, so all that is left is to end it.
 	if p.space.recharge(p.k, 0) != nil {
 		p.complain("out of memory: its stack does not fit in the limit memory_bytes")
@@ -267,10 +267,9 @@ func (p *Process) grow(pages uint32) int64 {
 // sleep waits for whatever the last step asked for. A process that rests is
 // waiting for an event; one that does not still counts as work for the VM.
 func (p *Process) sleep(rest bool) {
-	if !p.turn.queued || rest || p.k.frozen {
+	if p.pause(rest); !p.turn.queued || rest || p.k.frozen {
 		p.k.host.scheduler.leave(&p.turn)
 	}
-	p.pause(rest)
 	p.waiter.sleep(nil)
 	if p.wokeAt = p.k.Now(); p.resting {
 		p.resting = false
@@ -282,6 +281,7 @@ func (p *Process) sleep(rest bool) {
 func (p *Process) pause(rest bool) {
 	now := p.k.Now()
 	p.cpu, p.wokeAt = p.cpu+now-p.wokeAt, 0
+	p.turn.count(p.cpu)
 	if p.resting = rest; rest {
 		p.k.awake--
 		p.k.idleSince = now
