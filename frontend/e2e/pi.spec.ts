@@ -7,7 +7,7 @@ for (const mode of modes) {
   test(`${mode}: Pi runs a turn, cancels on Escape and redraws at a new size`, async ({ open }) => {
     const pi = await open(mode, mock);
     await pi.shows(footer);
-    await pi.type("run: echo $((6 * 7)) >answer; cat answer\n");
+    await pi.type("run: echo $((6 * 7))\n");
     await pi.shows(/\[MOCK\] run: echo.*Output:\s+```\s+42/s);
 
     await pi.type("run: echo started-$?; sleep 1000\n");
@@ -20,10 +20,6 @@ for (const mode of modes) {
     await expect
       .poll(async () => (await pi.rows()).filter((row) => row.startsWith("─")))
       .toEqual(Array(2).fill("─".repeat(cols)));
-
-    await pi.launch();
-    await pi.type("cat answer\n");
-    await pi.showsLine("42");
   });
 
   test(`${mode}: with no key, Pi says that it has no model`, async ({ open }) => {

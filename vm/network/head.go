@@ -94,7 +94,9 @@ func isToken(text string) bool {
 }
 
 // Safe reports whether the request only reads, so that sending it again does no harm.
-func (r *Request) Safe() bool { return r.Method == "GET" || r.Method == "HEAD" }
+func (r *Request) Safe() bool {
+	return r.Method == "GET" || r.Method == "HEAD" //nolint:usestdlibvars // net/http would add megabytes to the tab.
+}
 
 // Head is the head of a response as a guest reads it.
 func (r *Response) Head() []byte {
