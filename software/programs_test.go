@@ -55,8 +55,8 @@ func TestGoProgramForWASIRunsLikeAnyCommand(t *testing.T) {
 	v := vmtest.New(t)
 	v.WriteFile("/usr/local/bin/tool", 0o755, build(t, []string{"env", "GOOS=wasip1", "GOARCH=wasm", "go", "build"}, "./testdata/wasi"))
 
-	assert.Equal(t, "É\n588895\n", v.Run("echo é | tool upper; seq 100000 | tool upper | wc -c"))
-	assert.Equal(t, "hi true true\n", v.Run("GREETING=hi tool world"))
+	assert.Equal(t, "é\né\n1177790\n", v.Run("echo é | tool twice; seq 100000 | tool twice | wc -c"))
+	assert.Equal(t, "hi", v.Run("GREETING=hi tool world"))
 	assert.Equal(t, "b ----------\nl L---------\ntmp d---------\ntext\n",
 		v.Run("mkdir -p d/tmp; cd d; ln -s b l; echo text >tmp/a; tool move tmp/a /tmp/a; tool move /tmp/a ../d/b; tool list .; cat l"))
 	assert.Equal(t, vmtest.Result{Stderr: "open missing: No such file or directory\n", Code: 3}, v.Try("tool move missing x"))

@@ -1,10 +1,8 @@
 // Command wasi does a little of everything that a user's WASI program might.
+// It imports little, since the race detector makes compiling it slow.
 package main
 
 import (
-	"bytes"
-	"crypto/rand"
-	"fmt"
 	"io"
 	"os"
 	"time"
@@ -12,35 +10,39 @@ import (
 
 func must[T any](value T, err error) T {
 	if err != nil {
-		fmt.Fprintln(os.Stderr, err)
+		println(err.Error())
 		os.Exit(3)
 	}
 	return value
 }
 
+func say(text string) { must(os.Stdout.WriteString(text)) }
+
 func main() {
 	switch args := os.Args[2:]; os.Args[1] {
-	case "upper":
-		must(os.Stdout.Write(bytes.ToUpper(must(io.ReadAll(os.Stdin)))))
+	case "twice":
+		text := string(must(io.ReadAll(os.Stdin)))
+		say(text + text)
 	case "move":
 		must(0, os.WriteFile(args[1]+".new", must(os.ReadFile(args[0])), 0o644))
 		must(0, os.Rename(args[1]+".new", args[1]))
 		must(0, os.Remove(args[0]))
 	case "list":
 		for _, entry := range must(os.ReadDir(args[0])) {
-			fmt.Println(entry.Name(), entry.Type())
+			say(entry.Name() + " " + entry.Type().String() + "\n")
 		}
 	case "world":
 		start := time.Now()
 		time.Sleep(10 * time.Millisecond)
-		fmt.Println(os.Getenv("GREETING"), time.Since(start) >= 10*time.Millisecond, rand.Text() != rand.Text())
+		if time.Since(start) >= 10*time.Millisecond {
+			say(os.Getenv("GREETING"))
+		}
 	case "ask":
-		var name string
-		fmt.Print("Name? ")
-		must(fmt.Scanln(&name))
-		fmt.Println("Hello,", name)
+		say("Name? ")
+		line := make([]byte, 100)
+		say("Hello, " + string(line[:must(os.Stdin.Read(line))]))
 	case "spin":
-		fmt.Println("spinning")
+		say("spinning\n")
 		for {
 		}
 	}
