@@ -111,3 +111,14 @@ func TestOnlyChangedRecipesAndTheirDependantsRebuild(t *testing.T) {
 	assert.Equal(t, "library program", build(toolchain{}))
 	assert.Equal(t, "library program", build(toolchain{fingerprint: "other headers"}))
 }
+
+func TestChooseMirror(t *testing.T) {
+	list := filepath.Join(t.TempDir(), "debian.list")
+	require.NoError(t, os.WriteFile(list, []byte("# http://old.test\r\nhttps://listed.test/debian\tpriority:1\r\n"), 0o644))
+	others := []string{"https://vendor.test/apt/", "http://a.test/debian-security/"}
+
+	assert.Equal(t, "http://b.test/any/path/", chooseMirror([]string{"http://b.test/any/path/"}, others))
+	assert.Equal(t, "http://a.test/debian/", chooseMirror(nil, append(others, "http://a.test/debian/")))
+	assert.Equal(t, "https://listed.test/debian", chooseMirror(nil, append(others, "mirror+file://"+list+"/")))
+	assert.Empty(t, chooseMirror(nil, others))
+}

@@ -9,6 +9,8 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -68,11 +70,28 @@ func debianMirror(ctx context.Context) (string, error) {
 	if mirror := os.Getenv("DEBIAN_MIRROR"); mirror != "" {
 		return mirror, nil
 	}
-	urls, err := output(ctx, "apt-get", "indextargets", "--no-release-info", "--format", "$(REPO_URI)")
-	for url := range strings.FieldsSeq(urls) {
-		if strings.HasPrefix(url, "http") && strings.HasSuffix(url, "/debian/") {
-			return url, nil
+	// Until "apt-get update" has run, apt knows its sources' addresses but not their labels.
+	labelled, err := output(ctx, "apt-get", "indextargets", "--format", "$(REPO_URI)", "Label: Debian")
+	all, allErr := output(ctx, "apt-get", "indextargets", "--format", "$(REPO_URI)", "--no-release-info")
+	if mirror := chooseMirror(strings.Fields(labelled), strings.Fields(all)); mirror != "" {
+		return mirror, nil
+	}
+	return "", errors.Join(errors.New("apt knows no Debian mirror: set DEBIAN_MIRROR to the URL of one"), err, allErr)
+}
+
+// chooseMirror picks from apt's sources, which may name a file that lists mirrors.
+func chooseMirror(labelled, all []string) string {
+	for i, source := range slices.Concat(labelled, all) {
+		if i >= len(labelled) && (!strings.Contains(source, "debian") || strings.Contains(source, "security")) {
+			continue
+		}
+		if path, ok := strings.CutPrefix(source, "mirror+file:"); ok {
+			list, _ := os.ReadFile(filepath.Clean(path)) // A list that is missing offers no mirror.
+			source = string(list)
+		}
+		if url := regexp.MustCompile(`(?m)^https?://\S+`).FindString(source); url != "" {
+			return url
 		}
 	}
-	return "", errors.Join(errors.New("apt knows no Debian mirror: set DEBIAN_MIRROR to the URL of one"), err)
+	return ""
 }
