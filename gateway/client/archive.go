@@ -14,7 +14,7 @@ const partBytes = 512 << 10
 // Export writes a VM, with its running processes, as one file. It holds all the VM's secrets.
 func (c *Client) Export(ctx context.Context, vm string, w io.Writer) error {
 	return c.persist(ctx, func(ctx context.Context, a *attempt) error {
-		stream, err := c.ExportVM(ctx, &api.ExportVMRequest{Vm: vm}, a.track())
+		stream, err := c.ExportVM(ctx, &api.ExportVMRequest{Vm: vm})
 		if err != nil {
 			return err
 		}
@@ -28,7 +28,7 @@ func (c *Client) Export(ctx context.Context, vm string, w io.Writer) error {
 // Import makes a VM from an export. An empty name picks one.
 func (c *Client) Import(ctx context.Context, name string, r io.Reader) (vm *api.VM, err error) {
 	err = c.persist(ctx, func(ctx context.Context, a *attempt) error {
-		stream, err := c.ImportVM(ctx, a.track())
+		stream, err := c.ImportVM(ctx)
 		if err != nil {
 			return err
 		}

@@ -72,6 +72,7 @@ func New(config Config) (*Client, error) {
 		grpc.WithTransportCredentials(security),
 		grpc.WithPerRPCCredentials(bearer{"authorization": "Bearer " + token}),
 		grpc.WithUnaryInterceptor(c.retryUnary),
+		grpc.WithStreamInterceptor(noteStream),
 		grpc.WithDisableRetry(),
 		grpc.WithConnectParams(grpc.ConnectParams{
 			Backoff:           backoff.Config{BaseDelay: firstPause, Multiplier: 2, Jitter: 0.2, MaxDelay: longestPause},

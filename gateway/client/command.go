@@ -68,7 +68,7 @@ type command struct {
 func (r *command) resume(ctx context.Context, c *Client, a *attempt) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	stream, err := c.ExecStream(ctx, a.track())
+	stream, err := c.ExecStream(ctx)
 	if err != nil {
 		return err
 	}
@@ -89,6 +89,7 @@ func (r *command) resume(ctx context.Context, c *Client, a *attempt) error {
 		if err := write(r.stdio.Stderr, next.Stderr); err != nil {
 			return err
 		}
+		a.advanced = a.advanced || len(next.Stdout)+len(next.Stderr) > 0
 		r.cursor, r.exit = next.Cursor, next.Exit
 		r.input.acknowledge(next.Cursor.GetInputSequence())
 	}

@@ -38,7 +38,7 @@ func (c *Client) Download(ctx context.Context, vm, remote, local string, progres
 
 	var m meter
 	err = c.persist(ctx, func(ctx context.Context, a *attempt) error {
-		stream, err := c.ReadFile(ctx, req, a.track())
+		stream, err := c.ReadFile(ctx, req)
 		if err != nil {
 			return err
 		}
@@ -67,7 +67,7 @@ func (c *Client) Download(ctx context.Context, vm, remote, local string, progres
 // Get writes out the contents of one file in a VM.
 func (c *Client) Get(ctx context.Context, vm, remote string, w io.Writer) error {
 	return c.persist(ctx, func(ctx context.Context, a *attempt) error {
-		stream, err := c.ReadFile(ctx, &api.ReadFileRequest{Vm: vm, Path: api.EscapePath(remote)}, a.track())
+		stream, err := c.ReadFile(ctx, &api.ReadFileRequest{Vm: vm, Path: api.EscapePath(remote)})
 		if err != nil {
 			return err
 		}

@@ -26,16 +26,22 @@ const (
 
 // An attempt is one try at a call.
 type attempt struct {
-	peer peer.Peer
-	// final says that the attempt did something that a second would do again.
+	// sent says that the call left this machine, and advanced that it got further than the last.
+	sent, advanced bool
+	// final says that it did something that a second attempt would do again.
 	final bool
 }
 
-// track must be among the options of the attempt's call.
-func (a *attempt) track() grpc.CallOption { return grpc.Peer(&a.peer) }
+type attemptKey struct{}
 
-// sent reports whether a call that has ended left this machine.
-func (a *attempt) sent() bool { return a.peer.Addr != nil }
+// noteStream marks the attempt, if any, whose stream has been opened.
+func noteStream(ctx context.Context, desc *grpc.StreamDesc, conn *grpc.ClientConn, method string, open grpc.Streamer, options ...grpc.CallOption) (grpc.ClientStream, error) {
+	stream, err := open(ctx, desc, conn, method, options...)
+	if a, ok := ctx.Value(attemptKey{}).(*attempt); ok && err == nil {
+		a.sent = true
+	}
+	return stream, err
+}
 
 // persist makes attempts for as long as they fail with UNAVAILABLE and the client's patience lasts.
 // Each attempt's context ends with it.
@@ -45,17 +51,17 @@ func (c *Client) persist(ctx context.Context, try func(context.Context, *attempt
 	for {
 		var a attempt
 		began := time.Now()
-		attemptCtx, cancel := context.WithCancel(ctx)
+		attemptCtx, cancel := context.WithCancel(context.WithValue(ctx, attemptKey{}, &a))
 		err := try(attemptCtx, &a)
 		cancel()
-		if err == nil || a.sent() {
+		if a.sent {
 			c.reached.Store(true)
 		}
 		if status.Code(err) != codes.Unavailable || a.final || !c.reached.Load() {
 			return err
 		}
-		// An attempt that outlasted the server's own retries was working: this is a new outage.
-		if since.IsZero() || a.sent() && time.Since(began) > settled {
+		// After an attempt that was working, this is a new outage.
+		if since.IsZero() || a.advanced || a.sent && time.Since(began) > settled {
 			since, pause = time.Now(), firstPause
 		} else if time.Since(since) > c.patience {
 			return err
@@ -69,14 +75,16 @@ func (c *Client) persist(ctx context.Context, try func(context.Context, *attempt
 	}
 }
 
-// settled is longer than a node tries to reach a VM before it says UNAVAILABLE.
+// settled is longer than a node tries to reach a VM before it says UNAVAILABLE: a call that lasted so long was working.
 const settled = 15 * time.Second
 
 func (c *Client) retryUnary(ctx context.Context, method string, req, reply any, conn *grpc.ClientConn, invoke grpc.UnaryInvoker, options ...grpc.CallOption) error {
 	req, safe := repeatable(req)
 	return c.persist(ctx, func(ctx context.Context, a *attempt) error {
-		err := invoke(ctx, method, req, reply, conn, append([]grpc.CallOption{a.track()}, options...)...)
-		a.final = a.sent() && !safe
+		var server peer.Peer
+		err := invoke(ctx, method, req, reply, conn, append([]grpc.CallOption{grpc.Peer(&server)}, options...)...)
+		a.sent = server.Addr != nil
+		a.final = a.sent && !safe
 		return err
 	})
 }

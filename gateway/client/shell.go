@@ -124,7 +124,7 @@ func (s *attachment) link(err error) {
 func (s *attachment) resume(ctx context.Context, c *Client, a *attempt) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	stream, err := c.AttachShell(ctx, a.track())
+	stream, err := c.AttachShell(ctx)
 	if err != nil {
 		return err
 	}
@@ -149,7 +149,7 @@ func (s *attachment) resume(ctx context.Context, c *Client, a *attempt) error {
 			return err
 		}
 		if !live && frame.GetShellStatus() != nil {
-			live = true
+			live, a.advanced = true, true
 			s.link(nil)
 			stop = sending(cancel, func() { s.send(ctx, stream) })
 		}

@@ -122,7 +122,7 @@ type upload struct {
 // upload starts again from the top if the connection is lost.
 func (c *Client) upload(ctx context.Context, vm string, send func(*upload, *attempt) error) error {
 	return c.persist(ctx, func(ctx context.Context, a *attempt) error {
-		stream, err := c.WriteFile(ctx, a.track())
+		stream, err := c.WriteFile(ctx)
 		if err != nil {
 			return err
 		}
