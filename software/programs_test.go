@@ -4,6 +4,8 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime/debug"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -52,6 +54,12 @@ func TestCProgramDoesWhatItDoesOnLinux(t *testing.T) {
 
 func TestGoProgramForWASIRunsLikeAnyCommand(t *testing.T) {
 	t.Parallel()
+	// Compiling Go's runtime takes wazero minutes under the race detector, so this test does without.
+	if info, _ := debug.ReadBuildInfo(); slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+		messages, err := exec.CommandContext(t.Context(), "go", "test", "-race=false", "-count=1", "-run", t.Name()).CombinedOutput()
+		require.NoError(t, err, "%s", messages)
+		return
+	}
 	v := vmtest.New(t)
 	v.WriteFile("/usr/local/bin/tool", 0o755, build(t, []string{"env", "GOOS=wasip1", "GOARCH=wasm", "go", "build"}, "./testdata/wasi"))
 

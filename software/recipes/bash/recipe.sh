@@ -10,7 +10,7 @@ casts=yes
 sed -i 's/^fnx_fromfs (string)$/fnx_fromfs (string, length)/' lib/sh/fnxform.c
 CFLAGS+=" -Wno-implicit-function-declaration -Wno-implicit-int -Wno-deprecated-non-prototype -Wno-parentheses"
 CPPFLAGS+=" -DDEFAULT_PATH_VALUE='\"/usr/local/bin:/opt/dormouse/bin:/usr/bin:/bin\"'"
-configure --without-bash-malloc --disable-net-redirections ac_cv_func_getpeername=no \
+configure --without-bash-malloc --disable-net-redirections \
 	bash_cv_{getcwd_malloc,printf_a_format,func_snprintf,func_vsnprintf}=yes \
 	bash_cv_{job_control_missing,sys_named_pipes,func_sigsetjmp,dev_stdin}=present \
 	bash_cv_{unusable_rtsigs,wcwidth_broken,getenv_redef,func_strcoll_broken,wcontinued_broken}=no \
