@@ -85,7 +85,7 @@ linters:
           deny:
             - { pkg: dormouse/, desc: the client links nothing of the server }
         browserwasm:
-          files: ["${base-path}/browserwasm/**", "!$test"]
+          files: ["${base-path}/browserwasm/**", "!$test", "!**/*test/**"]
           list-mode: lax
           allow: [dormouse/browserwasm, dormouse/vm, dormouse/proto]
           deny:

@@ -92,6 +92,13 @@ func requireSame(t *testing.T, want vmtest.Result, script string, prepare func(*
 
 func TestScriptsDoWhatTheyDoOnLinux(t *testing.T) {
 	t.Parallel()
+	eachScript(t, func(t *testing.T, want vmtest.Result, script string) {
+		requireSame(t, want, script, func(*vmtest.VM) {})
+	})
+}
+
+// eachScript hands check each script, and what it does on Linux.
+func eachScript(t *testing.T, check func(t *testing.T, want vmtest.Result, script string)) {
 	paths, err := filepath.Glob("testdata/scripts/*.txt")
 	require.NoError(t, err)
 	require.NotEmpty(t, paths)
@@ -103,7 +110,7 @@ func TestScriptsDoWhatTheyDoOnLinux(t *testing.T) {
 				t.Parallel()
 				want := onLinux(t, hostFolder(t), string(script.Data))
 				require.NotEmpty(t, want.Stdout+want.Stderr, "a script must show something")
-				requireSame(t, want, string(script.Data), func(*vmtest.VM) {})
+				check(t, want, string(script.Data))
 			})
 		}
 	}

@@ -1,3 +1,5 @@
+//go:build !js
+
 // Package tabtest runs the in-tab mode in headless Chromium, for Go tests and benchmarks. The site
 // comes from a plain static host, under a sub-path, with no compression and no special headers.
 package tabtest

@@ -1,3 +1,5 @@
+//go:build !js
+
 package tabtest
 
 import (
@@ -6,7 +8,6 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
-	"os/exec"
 	"strings"
 	"testing"
 	"time"
@@ -14,6 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"dormouse/proto/api"
+	"dormouse/vm/vmtest"
 )
 
 type machine struct {
@@ -61,10 +63,7 @@ func (m machine) run(script string) string {
 
 func (m machine) install(name, text string) {
 	m.t.Helper()
-	assembler := exec.Command("wat2wasm", "-", "--output=-")
-	assembler.Stdin = strings.NewReader(`(module (import "wasi_snapshot_preview1" "proc_exit" (func $exit (param i32)))` + text + ")")
-	module, err := assembler.Output()
-	require.NoError(m.t, err)
+	module := vmtest.Assemble(m.t, `(module (import "wasi_snapshot_preview1" "proc_exit" (func $exit (param i32)))`+text+")")
 	require.Zero(m.t, m.try("cat >"+name+"; chmod +x "+name, module).Exit.Code)
 }
 

@@ -1,4 +1,3 @@
-import { AbortError } from "abort-controller-x";
 import { Metadata, Status } from "nice-grpc-common";
 import type { Channel } from "nice-grpc-web";
 import { type Packet, windowSize } from "./protocol";
@@ -63,7 +62,7 @@ export class PacketTransport {
       for (let consumed = 1; ; consumed++) {
         await call.until(() => call.inbox.length > 0);
         const packet = call.inbox.shift();
-        if (call.over || !packet) throw new AbortError();
+        if (call.over || !packet) throw new DOMException("The call was cancelled.", "AbortError");
         if (packet.kind === "status") {
           this.calls.delete(id);
           const trailer = Metadata({
