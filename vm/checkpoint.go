@@ -122,15 +122,14 @@ func (h *Host) read(ctx context.Context, config Config, root blob.Hash) (_ *Mach
 	m.k = r.Kernel
 
 	copied := saved.Id != config.ID || config.ID == ""
-	unbroken := !copied && saved.Final && saved.Epoch+1 == config.Epoch
-	if unbroken {
+	if !copied && saved.Final && saved.Epoch+1 == config.Epoch {
 		m.unbrokenSince = saved.UnbrokenSince
 	}
 	for _, s := range saved.Shells {
-		m.restoreShell(r, s, copied, unbroken)
+		m.restoreShell(r, s, copied)
 	}
 	for _, c := range saved.Commands {
-		m.restoreCommand(r, c, copied, unbroken)
+		m.restoreCommand(r, c, copied)
 	}
 	if !copied {
 		m.doneOnce = saved.DoneOnce
@@ -143,13 +142,16 @@ func (h *Host) read(ctx context.Context, config Config, root blob.Hash) (_ *Mach
 }
 
 // rollbacks tells whether a reader of a log has seen bytes that a crash took back.
-// Each entry is where the log ended when an epoch began from a checkpoint that
-// was not the last moment of the one before.
+// Each entry is where the log ended when an epoch began. A final checkpoint is no
+// exception: if the answer to its commit was lost, the VM will have carried on.
 type rollbacks []*checkpoint.Rollback
 
 const maxRollbacks = 32
 
 func (r rollbacks) add(epoch, end uint64) rollbacks {
+	if last := len(r) - 1; last >= 0 && r[last].Offset == end {
+		r = r[:last]
+	}
 	r = append(slices.Clip(r), &checkpoint.Rollback{Epoch: epoch, Offset: end})
 	if len(r) > maxRollbacks {
 		// Merging the two oldest can only send a reader back when it need not go.

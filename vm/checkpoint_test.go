@@ -144,6 +144,20 @@ func TestClientsAreToldOfARollback(t *testing.T) {
 	}
 }
 
+func TestASleepThatOnlySeemedToFailHidesNoRollback(t *testing.T) {
+	t.Parallel()
+	v := vmtest.New(t)
+	s, cut := v.Open(), errors.New("the connection was cut")
+	v.Store.LoseAnswers(cut)
+	require.ErrorIs(t, v.Machine().Sleep(t.Context()), cut)
+	v.Store.Fail(cut)
+	v.Store.LoseAnswers(nil)
+	s.Type("echo $((1+1))nd\r")
+	s.Expect("2nd")
+	v.Crash()
+	require.Equal(t, api.ResetReason_RESET_REASON_ROLLED_BACK, s.ExpectReset()[0].Reason)
+}
+
 func TestAFailingStoreFailsTheAcknowledgementAndRecovers(t *testing.T) {
 	t.Parallel()
 	v := vmtest.New(t)

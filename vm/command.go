@@ -270,7 +270,7 @@ func (m *Machine) command(id string) (*command, error) {
 }
 
 func (m *Machine) writeCommand(ctx context.Context, r *machine.WriteCommand) error {
-	input := r.GetInput()
+	input, due := r.GetInput(), m.k.Now()+int64(Heartbeat)
 	return m.k.Do(ctx, func(w *kernel.Waiter) error {
 		c, err := m.command(r.RequestId)
 		if status.CodeOf(err) == status.NotFound {
@@ -286,7 +286,7 @@ func (m *Machine) writeCommand(ctx context.Context, r *machine.WriteCommand) err
 			return err
 		}
 		if c.stdin.Full() && len(input.Data) > 0 {
-			return w.On(&c.stdin.Changed)
+			return m.awaitRoom(w, &c.stdin.Changed, due)
 		}
 		if c.stdin.Feed(input.Data); input.Eof {
 			c.stdin.Close()
@@ -333,7 +333,7 @@ func (c *command) save(capture *kernel.Capture) *checkpoint.Command {
 	}
 }
 
-func (m *Machine) restoreCommand(r *kernel.Restored, saved *checkpoint.Command, copied, unbroken bool) {
+func (m *Machine) restoreCommand(r *kernel.Restored, saved *checkpoint.Command, copied bool) {
 	c := &command{
 		m: m, id: saved.Id, fingerprint: saved.Fingerprint, stream: saved.Stream && saved.Stdin != 0, transient: saved.Transient,
 		deadline: saved.Deadline, timedOut: saved.TimedOut, history: restoreHistory(saved.History), captured: true,
@@ -346,9 +346,8 @@ func (m *Machine) restoreCommand(r *kernel.Restored, saved *checkpoint.Command, 
 		return
 	}
 	for i, pipe := range c.outputs {
-		if c.acked[i] = pipe.Log.End() - min(pipe.Log.End(), streamWindow); !unbroken {
-			c.history.rollbacks[i] = c.history.rollbacks[i].add(m.config.Epoch, pipe.Log.End())
-		}
+		end := pipe.Log.End()
+		c.acked[i], c.history.rollbacks[i] = end-min(end, streamWindow), c.history.rollbacks[i].add(m.config.Epoch, end)
 	}
 	if copied {
 		// Its caller belongs to the original. Here it runs on, with nobody listening.

@@ -87,6 +87,23 @@ func TestExecStreamResumesAndTakesSignals(t *testing.T) {
 	require.EqualValues(t, 5, last.Exit.Code)
 }
 
+func TestInputThatNobodyReadsIsAnsweredAllTheSame(t *testing.T) {
+	t.Parallel()
+	v := vmtest.New(t)
+	request := script("id", "until [ -e go ]; do sleep 0.1; done; wc -c")
+	request.Stdin = make([]byte, 100_000)
+	begin(t, v, request)
+	more := &machine.WriteCommand{RequestId: "id", Input: &api.ExecInput{Sequence: 1, Data: []byte("more")}}
+	reply, err := v.Call(v.Context(), more)
+	require.NoError(t, err)
+	require.IsType(t, new(machine.Pending), reply)
+	v.Run("touch go")
+	call[*machine.Done](t, v, more)
+	got, _, err := stream(v, &api.ExecStart{Command: request})
+	require.NoError(t, err)
+	require.Equal(t, "100004\n", string(got))
+}
+
 func TestARequestIDTakesEffectOnce(t *testing.T) {
 	t.Parallel()
 	v := vmtest.New(t)

@@ -113,10 +113,12 @@ func (m *Machine) releaseWhenStopped() {
 
 // Call makes a call of the API that works inside a VM, or one of package machine.
 // It may wait: for a commit if it acknowledges a change, and up to Heartbeat if
-// it asks for news.
+// it asks for news or for room.
 func (m *Machine) Call(ctx context.Context, request proto.Message) (proto.Message, error) {
 	reply, err := m.dispatch(ctx, request)
-	if err != nil {
+	if errors.Is(err, errPending) {
+		return new(machine.Pending), nil
+	} else if err != nil {
 		return nil, explainDamage(err, status.DataLoss)
 	}
 	return reply, nil
@@ -169,6 +171,18 @@ func (m *Machine) dispatch(ctx context.Context, request proto.Message) (proto.Me
 		return new(api.RemoveFileResponse), m.removeFile(ctx, r, id)
 	}
 	return nil, status.Errorf(status.Unimplemented, "a VM does not take %s", proto.MessageName(request))
+}
+
+var errPending = errors.New("there is no room for the input yet")
+
+// awaitRoom waits for a guest to read its input, which may be never. A caller on
+// another node could not tell that from a lost reply, so it is told at some time.
+func (m *Machine) awaitRoom(w *kernel.Waiter, changed *kernel.Queue, due int64) error {
+	if m.k.Now() >= due {
+		return errPending
+	}
+	w.Until(due)
+	return w.On(changed)
 }
 
 // A once names a call that must not take effect twice. Zero names none.

@@ -152,7 +152,7 @@ func (m *Machine) listShells(ctx context.Context) (*api.ListShellsResponse, erro
 }
 
 func (m *Machine) writeShell(ctx context.Context, r *api.WriteShellRequest, id once) error {
-	input := r.GetInput()
+	input, due := r.GetInput(), m.k.Now()+int64(Heartbeat)
 	if generation := input.GetGeneration(); generation != 0 && generation < m.unbrokenSince {
 		return status.Errorf(status.Aborted, "the input was meant for generation %d, which may have been rolled back", generation)
 	}
@@ -168,7 +168,7 @@ func (m *Machine) writeShell(ctx context.Context, r *api.WriteShellRequest, id o
 			return err
 		}
 		if s.terminal.Backlog() >= maxInput {
-			return w.On(&s.terminal.Changed)
+			return m.awaitRoom(w, &s.terminal.Changed, due)
 		}
 		s.terminal.Type(input.GetData())
 		c.accept(s, len(input.GetData()))
@@ -216,7 +216,7 @@ func (s *shell) save(c *kernel.Capture) *checkpoint.Shell {
 	return saved
 }
 
-func (m *Machine) restoreShell(r *kernel.Restored, saved *checkpoint.Shell, copied, unbroken bool) {
+func (m *Machine) restoreShell(r *kernel.Restored, saved *checkpoint.Shell, copied bool) {
 	s := &shell{
 		m: m, id: saved.Id, argv: saved.Argv, created: saved.CreateTime,
 		job: r.Job(saved.Job), terminal: r.Terminal(saved.Terminal), delivered: saved.Delivered,
@@ -227,9 +227,10 @@ func (m *Machine) restoreShell(r *kernel.Restored, saved *checkpoint.Shell, copi
 	if s.connect(); copied {
 		return
 	}
-	if s.requestID, s.rollbacks = saved.RequestId, saved.Rollbacks; !unbroken {
-		// What was sent after the checkpoint's moment may have been answered too.
-		s.rollbacks, s.delivered = s.rollbacks.add(m.config.Epoch, s.terminal.Output.End()), s.terminal.Output.End()
+	end := s.terminal.Output.End()
+	s.requestID, s.rollbacks = saved.RequestId, rollbacks(saved.Rollbacks).add(m.config.Epoch, end)
+	if m.unbrokenSince == m.config.Epoch {
+		s.delivered = end // it may have been sent, and answered, after the checkpoint's moment
 	}
 	for _, record := range saved.Clients {
 		// A reader keeps its place across a move, or the guest would outrun it.

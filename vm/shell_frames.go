@@ -135,7 +135,7 @@ func (r *reading) collect(heartbeat bool) error {
 
 func (r *reading) rolledBack() bool {
 	s, place := r.shell, r.Place
-	if place.Generation == 0 || place.Generation >= s.m.unbrokenSince && place.Generation <= s.m.config.Epoch {
+	if place.Generation == 0 || place.Generation == s.m.config.Epoch {
 		// Nothing was lost, so a client that knows more of its own input has been forgotten.
 		if r.client != nil {
 			r.client.sequence = max(r.client.sequence, place.InputSequence)

@@ -323,7 +323,7 @@ func (x *Client) GetPlace() uint64 {
 	return 0
 }
 
-// Where a shell's output stood when an epoch began from a checkpoint that was not final.
+// Where a shell's output stood when an epoch began.
 type Rollback struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Epoch         uint64                 `protobuf:"varint,1,opt,name=epoch,proto3" json:"epoch,omitempty"`

@@ -801,6 +801,43 @@ func (*Once_KillExec) isOnce_Request() {}
 
 func (*Once_RemoveFile) isOnce_Request() {}
 
+// Answers input that there has been no room for. Make the call again.
+type Pending struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Pending) Reset() {
+	*x = Pending{}
+	mi := &file_dormouse_machine_v1_machine_proto_msgTypes[11]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Pending) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Pending) ProtoMessage() {}
+
+func (x *Pending) ProtoReflect() protoreflect.Message {
+	mi := &file_dormouse_machine_v1_machine_proto_msgTypes[11]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Pending.ProtoReflect.Descriptor instead.
+func (*Pending) Descriptor() ([]byte, []int) {
+	return file_dormouse_machine_v1_machine_proto_rawDescGZIP(), []int{11}
+}
+
 // An answer with nothing to say.
 type Done struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -810,7 +847,7 @@ type Done struct {
 
 func (x *Done) Reset() {
 	*x = Done{}
-	mi := &file_dormouse_machine_v1_machine_proto_msgTypes[11]
+	mi := &file_dormouse_machine_v1_machine_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -822,7 +859,7 @@ func (x *Done) String() string {
 func (*Done) ProtoMessage() {}
 
 func (x *Done) ProtoReflect() protoreflect.Message {
-	mi := &file_dormouse_machine_v1_machine_proto_msgTypes[11]
+	mi := &file_dormouse_machine_v1_machine_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -835,7 +872,7 @@ func (x *Done) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Done.ProtoReflect.Descriptor instead.
 func (*Done) Descriptor() ([]byte, []int) {
-	return file_dormouse_machine_v1_machine_proto_rawDescGZIP(), []int{11}
+	return file_dormouse_machine_v1_machine_proto_rawDescGZIP(), []int{12}
 }
 
 var File_dormouse_machine_v1_machine_proto protoreflect.FileDescriptor
@@ -899,7 +936,8 @@ const file_dormouse_machine_v1_machine_proto_rawDesc = "" +
 	"\tkill_exec\x18\x04 \x01(\v2\x1c.dormouse.v1.KillExecRequestH\x00R\bkillExec\x12A\n" +
 	"\vremove_file\x18\x05 \x01(\v2\x1e.dormouse.v1.RemoveFileRequestH\x00R\n" +
 	"removeFileB\t\n" +
-	"\arequest\"\x06\n" +
+	"\arequest\"\t\n" +
+	"\aPending\"\x06\n" +
 	"\x04DoneB\x18Z\x16dormouse/proto/machineb\x06proto3"
 
 var (
@@ -914,7 +952,7 @@ func file_dormouse_machine_v1_machine_proto_rawDescGZIP() []byte {
 	return file_dormouse_machine_v1_machine_proto_rawDescData
 }
 
-var file_dormouse_machine_v1_machine_proto_msgTypes = make([]protoimpl.MessageInfo, 12)
+var file_dormouse_machine_v1_machine_proto_msgTypes = make([]protoimpl.MessageInfo, 13)
 var file_dormouse_machine_v1_machine_proto_goTypes = []any{
 	(*ReadShell)(nil),              // 0: dormouse.machine.v1.ReadShell
 	(*ShellFrames)(nil),            // 1: dormouse.machine.v1.ShellFrames
@@ -927,37 +965,38 @@ var file_dormouse_machine_v1_machine_proto_goTypes = []any{
 	(*WriteFiles)(nil),             // 8: dormouse.machine.v1.WriteFiles
 	(*EndTransfer)(nil),            // 9: dormouse.machine.v1.EndTransfer
 	(*Once)(nil),                   // 10: dormouse.machine.v1.Once
-	(*Done)(nil),                   // 11: dormouse.machine.v1.Done
-	(*api.WatchShellRequest)(nil),  // 12: dormouse.v1.WatchShellRequest
-	(*api.ShellStatus)(nil),        // 13: dormouse.v1.ShellStatus
-	(*api.ShellFrame)(nil),         // 14: dormouse.v1.ShellFrame
-	(*api.ExecRequest)(nil),        // 15: dormouse.v1.ExecRequest
-	(*api.ExecCursor)(nil),         // 16: dormouse.v1.ExecCursor
-	(*api.ExecStreamResponse)(nil), // 17: dormouse.v1.ExecStreamResponse
-	(*api.ExecInput)(nil),          // 18: dormouse.v1.ExecInput
-	(*api.ReadFileRequest)(nil),    // 19: dormouse.v1.ReadFileRequest
-	(*api.ReadFileResponse)(nil),   // 20: dormouse.v1.ReadFileResponse
-	(*api.WriteFileRequest)(nil),   // 21: dormouse.v1.WriteFileRequest
-	(*api.WriteShellRequest)(nil),  // 22: dormouse.v1.WriteShellRequest
-	(*api.CloseShellRequest)(nil),  // 23: dormouse.v1.CloseShellRequest
-	(*api.KillExecRequest)(nil),    // 24: dormouse.v1.KillExecRequest
-	(*api.RemoveFileRequest)(nil),  // 25: dormouse.v1.RemoveFileRequest
+	(*Pending)(nil),                // 11: dormouse.machine.v1.Pending
+	(*Done)(nil),                   // 12: dormouse.machine.v1.Done
+	(*api.WatchShellRequest)(nil),  // 13: dormouse.v1.WatchShellRequest
+	(*api.ShellStatus)(nil),        // 14: dormouse.v1.ShellStatus
+	(*api.ShellFrame)(nil),         // 15: dormouse.v1.ShellFrame
+	(*api.ExecRequest)(nil),        // 16: dormouse.v1.ExecRequest
+	(*api.ExecCursor)(nil),         // 17: dormouse.v1.ExecCursor
+	(*api.ExecStreamResponse)(nil), // 18: dormouse.v1.ExecStreamResponse
+	(*api.ExecInput)(nil),          // 19: dormouse.v1.ExecInput
+	(*api.ReadFileRequest)(nil),    // 20: dormouse.v1.ReadFileRequest
+	(*api.ReadFileResponse)(nil),   // 21: dormouse.v1.ReadFileResponse
+	(*api.WriteFileRequest)(nil),   // 22: dormouse.v1.WriteFileRequest
+	(*api.WriteShellRequest)(nil),  // 23: dormouse.v1.WriteShellRequest
+	(*api.CloseShellRequest)(nil),  // 24: dormouse.v1.CloseShellRequest
+	(*api.KillExecRequest)(nil),    // 25: dormouse.v1.KillExecRequest
+	(*api.RemoveFileRequest)(nil),  // 26: dormouse.v1.RemoveFileRequest
 }
 var file_dormouse_machine_v1_machine_proto_depIdxs = []int32{
-	12, // 0: dormouse.machine.v1.ReadShell.place:type_name -> dormouse.v1.WatchShellRequest
-	13, // 1: dormouse.machine.v1.ReadShell.status:type_name -> dormouse.v1.ShellStatus
-	14, // 2: dormouse.machine.v1.ShellFrames.frames:type_name -> dormouse.v1.ShellFrame
-	15, // 3: dormouse.machine.v1.RunCommand.command:type_name -> dormouse.v1.ExecRequest
-	16, // 4: dormouse.machine.v1.RunCommand.cursor:type_name -> dormouse.v1.ExecCursor
-	17, // 5: dormouse.machine.v1.CommandOutput.next:type_name -> dormouse.v1.ExecStreamResponse
-	18, // 6: dormouse.machine.v1.WriteCommand.input:type_name -> dormouse.v1.ExecInput
-	19, // 7: dormouse.machine.v1.ReadFiles.request:type_name -> dormouse.v1.ReadFileRequest
-	20, // 8: dormouse.machine.v1.FileBatch.parts:type_name -> dormouse.v1.ReadFileResponse
-	21, // 9: dormouse.machine.v1.WriteFiles.parts:type_name -> dormouse.v1.WriteFileRequest
-	22, // 10: dormouse.machine.v1.Once.write_shell:type_name -> dormouse.v1.WriteShellRequest
-	23, // 11: dormouse.machine.v1.Once.close_shell:type_name -> dormouse.v1.CloseShellRequest
-	24, // 12: dormouse.machine.v1.Once.kill_exec:type_name -> dormouse.v1.KillExecRequest
-	25, // 13: dormouse.machine.v1.Once.remove_file:type_name -> dormouse.v1.RemoveFileRequest
+	13, // 0: dormouse.machine.v1.ReadShell.place:type_name -> dormouse.v1.WatchShellRequest
+	14, // 1: dormouse.machine.v1.ReadShell.status:type_name -> dormouse.v1.ShellStatus
+	15, // 2: dormouse.machine.v1.ShellFrames.frames:type_name -> dormouse.v1.ShellFrame
+	16, // 3: dormouse.machine.v1.RunCommand.command:type_name -> dormouse.v1.ExecRequest
+	17, // 4: dormouse.machine.v1.RunCommand.cursor:type_name -> dormouse.v1.ExecCursor
+	18, // 5: dormouse.machine.v1.CommandOutput.next:type_name -> dormouse.v1.ExecStreamResponse
+	19, // 6: dormouse.machine.v1.WriteCommand.input:type_name -> dormouse.v1.ExecInput
+	20, // 7: dormouse.machine.v1.ReadFiles.request:type_name -> dormouse.v1.ReadFileRequest
+	21, // 8: dormouse.machine.v1.FileBatch.parts:type_name -> dormouse.v1.ReadFileResponse
+	22, // 9: dormouse.machine.v1.WriteFiles.parts:type_name -> dormouse.v1.WriteFileRequest
+	23, // 10: dormouse.machine.v1.Once.write_shell:type_name -> dormouse.v1.WriteShellRequest
+	24, // 11: dormouse.machine.v1.Once.close_shell:type_name -> dormouse.v1.CloseShellRequest
+	25, // 12: dormouse.machine.v1.Once.kill_exec:type_name -> dormouse.v1.KillExecRequest
+	26, // 13: dormouse.machine.v1.Once.remove_file:type_name -> dormouse.v1.RemoveFileRequest
 	14, // [14:14] is the sub-list for method output_type
 	14, // [14:14] is the sub-list for method input_type
 	14, // [14:14] is the sub-list for extension type_name
@@ -982,7 +1021,7 @@ func file_dormouse_machine_v1_machine_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_dormouse_machine_v1_machine_proto_rawDesc), len(file_dormouse_machine_v1_machine_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   12,
+			NumMessages:   13,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -176,7 +176,7 @@ func (s *execStream) write(ctx context.Context, input *api.ExecInput) error {
 	}
 	// With the number of the last input, a command that has lost some does not
 	// take the end of its input for the real one.
-	_, err := s.vm.Call(ctx, &machine.WriteCommand{RequestId: s.id, Input: input, After: s.accepted.Load()})
+	_, err := Call[*machine.Done](ctx, s.vm, &machine.WriteCommand{RequestId: s.id, Input: input, After: s.accepted.Load()})
 	if err == nil {
 		s.accepted.Store(max(s.accepted.Load(), input.GetSequence()))
 	}

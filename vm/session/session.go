@@ -32,7 +32,11 @@ type Sender[T any] interface{ Send(*T) error }
 
 // Call makes a call that has one reply, having made it safe to repeat.
 func Call[Response proto.Message](ctx context.Context, vm Caller, request proto.Message) (Response, error) {
-	reply, err := vm.Call(ctx, repeatable(request))
+	request = repeatable(request)
+	reply, err := vm.Call(ctx, request)
+	for _, pending := reply.(*machine.Pending); pending; _, pending = reply.(*machine.Pending) {
+		reply, err = vm.Call(ctx, request)
+	}
 	response, ok := reply.(Response)
 	if err == nil && !ok {
 		err = status.Errorf(status.Internal, "%s was answered with %T", proto.MessageName(request), reply)

@@ -271,7 +271,7 @@ func (s *shellStream) write(ctx context.Context, input *api.ShellInput) error {
 				return ctx.Err()
 			}
 		}
-		_, err := s.vm.Call(ctx, &api.WriteShellRequest{ShellId: s.place.ShellId, ClientId: s.place.ClientId, Input: stamped})
+		_, err := Call[*api.WriteShellResponse](ctx, s.vm, &api.WriteShellRequest{ShellId: s.place.ShellId, ClientId: s.place.ClientId, Input: stamped})
 		if status.CodeOf(err) == status.Aborted {
 			refused = stamped.Generation
 			continue

@@ -20,6 +20,7 @@ type Store struct {
 	live    map[blob.Hash]bool
 	commits int
 	failure error
+	lost    error
 	broken  error
 }
 
@@ -35,6 +36,13 @@ func (s *Store) Fail(err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.failure = err
+}
+
+// LoseAnswers makes commits succeed and yet return an error, until it is given nil.
+func (s *Store) LoseAnswers(err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.lost = err
 }
 
 // UseImage says where packages are to be copied from.
@@ -80,7 +88,7 @@ func (s *Store) Commit(ctx context.Context, c *vm.Checkpoint) error {
 	}
 	s.last, s.live = c, live
 	s.commits++
-	return nil
+	return s.lost
 }
 
 // adopt makes a root from elsewhere the store's own.
