@@ -2,6 +2,8 @@ package vm_test
 
 import (
 	"bytes"
+	"cmp"
+	"context"
 	"errors"
 	"os"
 	"path/filepath"
@@ -174,6 +176,37 @@ func TestAFailingStoreFailsTheAcknowledgementAndRecovers(t *testing.T) {
 	require.Zero(t, v.Exec(request).Code)
 	v.Crash()
 	require.Equal(t, "100001\n", v.Run("wc -l <f"))
+}
+
+// slowStore holds each commit until it is let through.
+type slowStore struct {
+	*vmtest.Store
+	begun, allowed chan struct{}
+}
+
+func (s slowStore) Commit(ctx context.Context, c *vm.Checkpoint) error {
+	s.begun <- struct{}{}
+	<-s.allowed
+	return cmp.Or(ctx.Err(), s.Store.Commit(ctx, c))
+}
+
+func TestACallerThatGivesUpDoesNotCutACommitShort(t *testing.T) {
+	t.Parallel()
+	store := slowStore{new(vmtest.Store), make(chan struct{}, 1), make(chan struct{})}
+	m, err := vmtest.Host(t).Boot(vm.Config{ID: "id", Epoch: 1, Store: store})
+	require.NoError(t, err)
+	defer m.Close()
+	ctx, cancel := context.WithCancel(t.Context())
+	go func() {
+		<-store.begun
+		cancel()
+	}()
+	_, err = m.Checkpoint(ctx)
+	require.ErrorIs(t, err, context.Canceled)
+	close(store.allowed)
+	_, err = m.Checkpoint(t.Context())
+	require.NoError(t, err)
+	require.Empty(t, store.begun, "the first commit went through")
 }
 
 func TestAFencedMachineStops(t *testing.T) {

@@ -55,10 +55,10 @@ func (e *execution) attempt(w *kernel.Waiter) error {
 		return err
 	case r != nil:
 		return e.conclude(w, r)
+	case e.Cursor.GetGeneration() >= e.m.unbrokenSince, e.fresh != nil && e.fresh.job != nil:
+		return status.Errorf(status.OutOfRange, "the command finished, but so many others have since that its result is gone")
 	case e.fresh == nil || e.begun():
 		return errRolledBack
-	case e.fresh.job != nil:
-		return status.Errorf(status.DataLoss, "the command finished, but so many others have since that its result is gone")
 	}
 	if err := e.fresh.start(w, e.launch, e.Command); err != nil {
 		return err

@@ -4,12 +4,12 @@ import (
 	"context"
 	"errors"
 	"io"
+	"sync/atomic"
 	"time"
 
 	"dormouse/proto/api"
 	"dormouse/vm/blob"
 	"dormouse/vm/kernel"
-	"dormouse/vm/status"
 )
 
 // A VM is committed once a whole tick has passed with no change, which is within
@@ -47,8 +47,8 @@ type Checkpoint struct {
 }
 
 type committer struct {
-	turn chan struct{} // held from a capture to the end of its commit
-	root *blob.Hash    // guarded by turn; nil until this activation has committed
+	turn chan struct{}             // held from a capture to the end of its commit
+	root atomic.Pointer[blob.Hash] // nil until this activation has committed
 
 	requested bool
 	slept     bool
@@ -79,7 +79,11 @@ func (m *Machine) scheduleCommit() {
 func (m *Machine) commitSoon() {
 	if !m.requested {
 		m.requested = true
-		go m.Checkpoint(m.k.Context()) //nolint:errcheck // the kernel tells those who wait, and asks again
+		go func() {
+			m.turn <- struct{}{}
+			_ = m.commitChanges() // the kernel tells those who wait, and asks again
+			<-m.turn
+		}()
 	}
 }
 
@@ -89,56 +93,65 @@ func (m *Machine) durable(ctx context.Context) error {
 	return m.k.Do(ctx, func(w *kernel.Waiter) error { return m.k.Sync(w, &mark) })
 }
 
-func (m *Machine) takeTurn(ctx context.Context) (release func(), err error) {
+// inTurn runs f when no other capture is under way. A caller that gives up does
+// not cut it short, since others may be waiting for the same commit.
+func (m *Machine) inTurn(ctx context.Context, f func() error) error {
 	select {
 	case m.turn <- struct{}{}:
-		return func() { <-m.turn }, nil
 	case <-ctx.Done():
-		return nil, ctx.Err()
+		return ctx.Err()
+	}
+	done := make(chan error, 1)
+	go func() {
+		defer func() { <-m.turn }()
+		done <- f()
+	}()
+	select {
+	case err := <-done:
+		return err
+	case <-ctx.Done():
+		return ctx.Err()
 	}
 }
 
 // Checkpoint commits the VM as it is now, and returns the root.
 func (m *Machine) Checkpoint(ctx context.Context) (blob.Hash, error) {
-	release, err := m.takeTurn(ctx)
-	if err != nil {
+	if err := m.inTurn(ctx, m.commitChanges); err != nil {
 		return blob.Hash{}, err
 	}
-	defer release()
+	return *m.root.Load(), nil
+}
+
+func (m *Machine) commitChanges() error {
 	var dirty bool
 	m.k.Inspect(func() {
 		if _, dirty = m.k.Changes(); !dirty {
 			m.requested = false
 		}
 	})
-	if dirty || m.root == nil {
-		if err := m.commit(ctx, false); err != nil {
-			return blob.Hash{}, err
-		}
-	}
-	return *m.root, nil
-}
-
-// Sleep commits the VM's last moment and frees it. If it fails, the VM carries on.
-func (m *Machine) Sleep(ctx context.Context) error {
-	release, err := m.takeTurn(ctx)
-	if err != nil {
-		return err
-	}
-	defer release()
-	if m.slept {
+	if !dirty && m.root.Load() != nil {
 		return nil
 	}
-	if err := m.commit(ctx, true); err != nil {
-		m.k.Thaw()
-		return err
-	}
-	m.k.Inspect(func() { m.slept = true })
-	m.Close()
-	return nil
+	return m.commit(false)
 }
 
-func (m *Machine) commit(ctx context.Context, final bool) error {
+// Sleep commits the VM's last moment and frees it. If that fails, the VM carries on.
+func (m *Machine) Sleep(ctx context.Context) error {
+	return m.inTurn(ctx, func() error {
+		if m.slept {
+			return nil
+		}
+		if err := m.commit(true); err != nil {
+			m.k.Thaw()
+			return err
+		}
+		m.k.Inspect(func() { m.slept = true })
+		m.Close()
+		return nil
+	})
+}
+
+func (m *Machine) commit(final bool) error {
 	var usage *api.Usage
 	var wakeAt int64
 	c, root, err := m.capture(final, func(c *kernel.Capture) {
@@ -151,18 +164,16 @@ func (m *Machine) commit(ctx context.Context, final bool) error {
 	var batch *blob.Batch
 	if err == nil {
 		batch = blob.Seal(root)
-		err = m.config.Store.Commit(ctx, &Checkpoint{batch.Root, batch.Blobs, c.Packages, timeOf(wakeAt), usage})
+		err = m.config.Store.Commit(m.k.Context(), &Checkpoint{batch.Root, batch.Blobs, c.Packages, timeOf(wakeAt), usage})
 	}
 	switch {
 	case errors.Is(err, ErrFenced):
 		m.k.Stop(err)
 		return err
-	case err != nil && ctx.Err() != nil:
-		// Others who waited for this commit have not given up.
-		m.k.Committed(c, batch, status.Errorf(status.Unavailable, "the commit was interrupted: %v", err))
-		return err
 	case err == nil:
-		m.root = &batch.Root
+		m.root.Store(&batch.Root)
+	case m.k.Context().Err() != nil:
+		return ErrStopped
 	}
 	m.k.Committed(c, batch, err)
 	return err
@@ -170,16 +181,18 @@ func (m *Machine) commit(ctx context.Context, final bool) error {
 
 // Export writes a VM that has no store as one file.
 func (m *Machine) Export(ctx context.Context, w io.Writer) error {
-	release, err := m.takeTurn(ctx)
+	var batch *blob.Batch
+	err := m.inTurn(ctx, func() error {
+		_, root, err := m.capture(false, func(*kernel.Capture) {})
+		if err == nil {
+			batch = blob.Seal(root)
+		}
+		return err
+	})
 	if err != nil {
 		return err
 	}
-	defer release()
-	_, root, err := m.capture(false, func(*kernel.Capture) {})
-	if err != nil {
-		return err
-	}
-	batch, fresh := blob.Seal(root), new(blob.Memory)
+	fresh := new(blob.Memory)
 	for _, b := range batch.Blobs {
 		_ = fresh.Put(b) // it cannot fail
 	}

@@ -13,6 +13,7 @@ import (
 	"dormouse/proto/api"
 	"dormouse/proto/machine"
 	"dormouse/vm"
+	"dormouse/vm/fs"
 	"dormouse/vm/session"
 	"dormouse/vm/status"
 	"dormouse/vm/vmtest"
@@ -57,7 +58,7 @@ func TestATreeIsCopiedWithItsModesLinksAndTimes(t *testing.T) {
 		to.Crash()
 		require.Equal(t, from.Run(describe), to.Run(describe))
 	}
-	require.Equal(t, from.Machine().Status().Usage.FileBytes+200000, to.Fork().Machine().Status().Usage.FileBytes)
+	require.Equal(t, from.Machine().Status().Usage.FileBytes+3*fs.ChunkSize+4096, to.Fork().Machine().Status().Usage.FileBytes)
 }
 
 func TestWritingKeepsAModeAndFollowsALink(t *testing.T) {
@@ -116,6 +117,13 @@ func TestAFileThatIsRemovedIsStillDownloadedWhole(t *testing.T) {
 	})))
 	require.True(t, bytes.Equal(want, got))
 	require.Less(t, v.Machine().Status().Usage.FileBytes, int64(4096))
+}
+
+func TestScatteredBytesCountAsBlocksAndCanBeImported(t *testing.T) {
+	t.Parallel()
+	v := vmtest.New(t)
+	v.Run("for i in {1..100}; do printf x | dd of=f bs=64k seek=$i conv=notrunc status=none; done; truncate -s -65536 f; truncate -s +9 f")
+	require.Equal(t, "792\n99\n", v.Fork().Run("stat -c %b f; tr -d '\\0' <f | wc -c"))
 }
 
 func TestListingIsPaged(t *testing.T) {
@@ -180,6 +188,7 @@ func TestFileCallsRefuseBadInput(t *testing.T) {
 		{"Permission denied", []*api.WriteFileRequest{{File: &api.FileInfo{Path: "/bin/ls"}}}},
 		{"must start a file", []*api.WriteFileRequest{{Data: []byte("x")}}},
 		{"needs a target", []*api.WriteFileRequest{{File: &api.FileInfo{Path: "f", Kind: api.FileKind_FILE_KIND_SYMLINK}}}},
+		{"not a valid time", []*api.WriteFileRequest{{File: &api.FileInfo{Path: "f", ModifyTime: &timestamppb.Timestamp{Nanos: -1}}}}},
 		{"limit inodes", many},
 	} {
 		_, err := upload(v, c.parts...)

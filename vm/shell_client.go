@@ -63,10 +63,10 @@ func (c *client) holds(now int64) bool { return c.holding && (c.polls > 0 || now
 // hold keeps the guest from overwriting what a client has yet to render.
 func (s *shell) hold(c *client, place uint64) {
 	now, log := s.m.k.Now(), &s.terminal.Output
+	full := c.limit() <= log.End()
 	if !c.holds(now) || place < c.place {
 		c.holding, c.joined = true, log.End()
 	}
-	full := c.limit() <= log.End()
 	c.place, c.until = min(max(place, log.Start()), log.End()), now+int64(holdTime)
 	if full {
 		s.terminal.Flow()

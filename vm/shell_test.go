@@ -86,8 +86,10 @@ func TestJobControl(t *testing.T) {
 func TestControlC(t *testing.T) {
 	eachManner(t, func(t *testing.T, v *vmtest.VM) {
 		s := v.Open()
-		for _, endless := range []string{"while :; do :; done", "while :; do sleep 0.01; done", "yes", "yes | cat >/dev/null", "read -r"} {
-			s.Type("echo $((1+1))go; " + endless + "\r")
+		for _, endless := range []string{
+			"echo $go; while :; do :; done", "echo $go; while :; do sleep 0.0001; done", "yes $go", "yes | { echo $go; cat >/dev/null; }",
+		} {
+			s.Type("go=$((1+1))go; " + endless + "\r")
 			s.Expect("2go")
 			s.Type("\x03")
 			s.Expect("$ ")

@@ -131,6 +131,9 @@ func (u *upload) begin(info *api.FileInfo) (err error) {
 	if u.path, err = checkPath(info.Path); err != nil {
 		return err
 	}
+	if info.ModifyTime != nil && !info.ModifyTime.IsValid() {
+		return status.Errorf(status.InvalidArgument, "the modify_time of %q is not a valid time", u.path)
+	}
 	files, follow := u.m.k.Files, fs.Always
 	if info.Kind == api.FileKind_FILE_KIND_SYMLINK || info.Kind == api.FileKind_FILE_KIND_HARD_LINK {
 		follow = fs.Never

@@ -1478,14 +1478,16 @@ type Terminal struct {
 	Discipline *Discipline            `protobuf:"bytes,2,opt,name=discipline,proto3" json:"discipline,omitempty"`
 	Output     *Log                   `protobuf:"bytes,3,opt,name=output,proto3" json:"output,omitempty"`
 	// Input that the discipline has no room for yet.
-	Typed         *Log           `protobuf:"bytes,4,opt,name=typed,proto3" json:"typed,omitempty"`
-	Modes         *TerminalModes `protobuf:"bytes,5,opt,name=modes,proto3" json:"modes,omitempty"`
-	Session       int32          `protobuf:"varint,6,opt,name=session,proto3" json:"session,omitempty"`
-	Foreground    int32          `protobuf:"varint,7,opt,name=foreground,proto3" json:"foreground,omitempty"`
-	Hosted        bool           `protobuf:"varint,8,opt,name=hosted,proto3" json:"hosted,omitempty"`
-	HungUp        bool           `protobuf:"varint,9,opt,name=hung_up,json=hungUp,proto3" json:"hung_up,omitempty"`
-	Locked        bool           `protobuf:"varint,10,opt,name=locked,proto3" json:"locked,omitempty"`
-	Opened        bool           `protobuf:"varint,11,opt,name=opened,proto3" json:"opened,omitempty"`
+	Typed      *Log           `protobuf:"bytes,4,opt,name=typed,proto3" json:"typed,omitempty"`
+	Modes      *TerminalModes `protobuf:"bytes,5,opt,name=modes,proto3" json:"modes,omitempty"`
+	Session    int32          `protobuf:"varint,6,opt,name=session,proto3" json:"session,omitempty"`
+	Foreground int32          `protobuf:"varint,7,opt,name=foreground,proto3" json:"foreground,omitempty"`
+	Hosted     bool           `protobuf:"varint,8,opt,name=hosted,proto3" json:"hosted,omitempty"`
+	HungUp     bool           `protobuf:"varint,9,opt,name=hung_up,json=hungUp,proto3" json:"hung_up,omitempty"`
+	Locked     bool           `protobuf:"varint,10,opt,name=locked,proto3" json:"locked,omitempty"`
+	Opened     bool           `protobuf:"varint,11,opt,name=opened,proto3" json:"opened,omitempty"`
+	// From a key that found no process in the foreground.
+	MissedSignal  int32 `protobuf:"varint,12,opt,name=missed_signal,json=missedSignal,proto3" json:"missed_signal,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1595,6 +1597,13 @@ func (x *Terminal) GetOpened() bool {
 		return x.Opened
 	}
 	return false
+}
+
+func (x *Terminal) GetMissedSignal() int32 {
+	if x != nil {
+		return x.MissedSignal
+	}
+	return 0
 }
 
 // A line discipline.
@@ -2046,7 +2055,7 @@ const file_dormouse_checkpoint_v1_kernel_proto_rawDesc = "" +
 	"\fwriter_opens\x18\x05 \x01(\x04R\vwriterOpens\x12\x18\n" +
 	"\adrained\x18\x06 \x01(\bR\adrained\x12\x10\n" +
 	"\x03fed\x18\a \x01(\bR\x03fed\x12\x18\n" +
-	"\adropped\x18\b \x01(\bR\adropped\"\xa4\x03\n" +
+	"\adropped\x18\b \x01(\bR\adropped\"\xc9\x03\n" +
 	"\bTerminal\x12\x14\n" +
 	"\x05index\x18\x01 \x01(\rR\x05index\x12B\n" +
 	"\n" +
@@ -2063,7 +2072,8 @@ const file_dormouse_checkpoint_v1_kernel_proto_rawDesc = "" +
 	"\ahung_up\x18\t \x01(\bR\x06hungUp\x12\x16\n" +
 	"\x06locked\x18\n" +
 	" \x01(\bR\x06locked\x12\x16\n" +
-	"\x06opened\x18\v \x01(\bR\x06opened\"\xd7\x01\n" +
+	"\x06opened\x18\v \x01(\bR\x06opened\x12#\n" +
+	"\rmissed_signal\x18\f \x01(\x05R\fmissedSignal\"\xd7\x01\n" +
 	"\n" +
 	"Discipline\x12\x1a\n" +
 	"\bsettings\x18\x01 \x01(\fR\bsettings\x12\x14\n" +

@@ -16,6 +16,12 @@ const (
 	MaxSize = math.MaxInt64 - ChunkSize
 )
 
+// minChunk is the shortest that any chunk but a file's first is kept, so that the
+// limit on bytes bounds their number too.
+const minChunk = 4 << 10
+
+func shortest(index uint64) int { return int(min(index, 1)) * minChunk }
+
 var zeros [ChunkSize]byte
 
 // A chunk may be shorter than ChunkSize, or absent: the rest reads as zeros.
@@ -86,27 +92,28 @@ func (n *Inode) Window(offset, length int64) ([]byte, error) {
 		c = new(chunk)
 	}
 	end := within + int(min(length, int64(ChunkSize-within)))
-	if free := max(fs.Limit.Bytes-fs.used.Bytes, 0); int64(end-c.length) > free {
-		if end = c.length + int(free); end <= within {
+	if free := max(fs.Limit.Bytes-fs.used.Bytes, 0); int64(max(end, shortest(index))-c.length) > free {
+		if end = c.length + int(free); end <= within || end < shortest(index) {
 			return nil, linux.ENOSPC
 		}
 	}
+	grown := max(end, c.length, shortest(index))
 	if within == 0 && end >= c.length && c.frozen != nil {
 		// All of it will be overwritten, so it need not be loaded.
-		c.frozen, c.data = nil, make([]byte, c.length, end)
+		c.frozen, c.data = nil, make([]byte, c.length, grown)
 		fs.unsaved += int64(c.length)
 	} else if err := fs.thaw(c); err != nil {
 		return nil, err
 	}
-	if end > cap(c.data) {
+	if grown > cap(c.data) {
 		// A file that has filled one chunk will probably fill the next.
-		capacity := max(end, min(2*cap(c.data), ChunkSize))
-		if index > 0 && offset == n.Size {
+		capacity := max(grown, min(2*cap(c.data), ChunkSize))
+		if index > 0 && offset <= n.allocated {
 			capacity = ChunkSize
 		}
 		c.data = append(make([]byte, 0, capacity), c.data...)
 	}
-	fs.resize(n, c, max(end, c.length))
+	fs.resize(n, c, grown)
 	n.chunks.Put(index, c)
 	n.Size = max(n.Size, offset+int64(end-within))
 	fs.modify(n)
@@ -126,12 +133,9 @@ func (fs *FS) thaw(c *chunk) error {
 	return nil
 }
 
-// resize keeps a chunk's spare capacity zeroed, so growing it exposes a hole.
+// resize relies on a chunk's spare capacity being zeros.
 func (fs *FS) resize(n *Inode, c *chunk, length int) {
 	growth := int64(length - c.length)
-	if growth < 0 {
-		clear(c.data[length:])
-	}
 	c.data, c.length = c.data[:length], length
 	n.allocated += growth
 	fs.used.Bytes += growth
@@ -189,7 +193,10 @@ func (fs *FS) dropFrom(n *Inode, size int64) error {
 		if err := fs.thaw(edge); err != nil {
 			return err
 		}
-		fs.resize(n, edge, keep)
+		kept := make([]byte, max(keep, shortest(first)))
+		copy(kept, edge.data[:keep])
+		edge.data = kept
+		fs.resize(n, edge, len(kept))
 		n.chunks.Put(first, edge)
 	}
 	for _, index := range doomed {

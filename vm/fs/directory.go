@@ -101,6 +101,7 @@ func (fs *FS) Symlink(at Place, target string) (*Inode, error) {
 		return nil, err
 	}
 	fs.used.Bytes += int64(len(target))
+	fs.targets += int64(len(target))
 	return n.PointAt(target), nil
 }
 

@@ -38,6 +38,7 @@ type FS struct {
 
 	changes uint64
 	unsaved int64
+	targets int64 // of the symbolic links in memory
 	seen    int64 // inodes that have been made or loaded
 	dirty   []*Inode
 }
@@ -74,7 +75,9 @@ func (fs *FS) Unsaved() int64 { return min(fs.unsaved, fs.used.Bytes) }
 // Resident estimates the memory that it takes, apart from stored contents.
 func (fs *FS) Resident() int64 {
 	const perInode = 512
-	return fs.Unsaved() + min(fs.seen, fs.used.Inodes)*perInode
+	inodes := min(fs.seen, fs.used.Inodes)
+	inline := inodes * min(fs.used.Bytes/max(fs.used.Inodes, 1), maxInline)
+	return fs.Unsaved() + inodes*perInode + inline + fs.targets
 }
 
 // Mount covers the folder that has a read-only root's path, unless that has been done.
@@ -105,6 +108,14 @@ func (fs *FS) Graft(dir *Inode, name string, n *Inode) {
 
 // Inode returns an inode of the writable volume by its number.
 func (fs *FS) Inode(number uint64) (*Inode, error) {
+	n, err := fs.inode(number)
+	if err == nil {
+		n.byNumber = true
+	}
+	return n, err
+}
+
+func (fs *FS) inode(number uint64) (*Inode, error) {
 	n, found, err := fs.inodes.Get(number)
 	if err != nil {
 		return nil, err
@@ -115,6 +126,7 @@ func (fs *FS) Inode(number uint64) (*Inode, error) {
 	if n.volume == nil {
 		n.Number, n.volume = number, &fs.volume
 		fs.seen++
+		fs.targets += int64(len(n.Target))
 	}
 	return n, nil
 }
@@ -170,7 +182,9 @@ func (fs *FS) collect(n *Inode) {
 		fs.inodes.Delete(n.Number)
 		fs.used.Inodes--
 		fs.used.Bytes -= n.allocated + int64(len(n.Target))
+		fs.targets -= int64(len(n.Target))
 		n.chunks = tree.Tree[uint64, *chunk, chunkCodec]{}
+		n.version++
 		fs.forgetDead()
 	}
 }

@@ -41,7 +41,9 @@ type Inode struct {
 
 	holds   int32
 	writers int32 // negative while it is being executed
-	changed bool  // since the last Save
+	// byNumber is set if it was loaded without a name, so may lie above a folder that has one.
+	byNumber bool
+	changed  bool // since the last Save
 }
 
 // Times are a file's timestamps, in nanoseconds since 1970.

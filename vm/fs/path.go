@@ -145,12 +145,12 @@ func (fs *FS) Lookup(dir *Inode, name string) (*Inode, error) {
 		return e.inode, nil
 	}
 	if e.inode == nil {
-		n, err := fs.Inode(e.number)
+		n, err := fs.inode(e.number)
 		if err != nil {
 			return nil, err
 		}
 		// A forged checkpoint must not give a folder two parents, and so a cycle.
-		if n.IsDir() && n.name != "" {
+		if n.IsDir() && (n.name != "" || n.byNumber && n.contains(dir)) {
 			return nil, linux.EIO
 		}
 		e.inode = n

@@ -32,13 +32,15 @@ func (fs *FS) Verify(load func(*blob.Ref) error) error {
 			}
 			names[e.value.number]++
 		}
-		chunks, err := collectAll(&n.chunks, load, min(n.allocated, fs.used.Inodes+fs.used.Bytes/maxInline))
+		chunks, err := collectAll(&n.chunks, load, 1+min(n.allocated, fs.used.Bytes-counted.Bytes)/minChunk)
 		if err != nil {
 			return err
 		}
 		var allocated int64
 		for _, c := range chunks {
-			allocated += int64(c.value.length)
+			if allocated += int64(c.value.length); c.value.length < shortest(c.key) {
+				return corrupt("a chunk is too short")
+			}
 		}
 		counted.Bytes += allocated + int64(len(n.Target))
 		if allocated != n.allocated || counted.Bytes > fs.used.Bytes || item.key >= fs.next {

@@ -40,6 +40,7 @@ type Image struct {
 
 	files  iofs.FS
 	holds  map[blob.Hash]bool
+	owns   map[*blob.Ref]bool
 	volume fs.Volume
 	pkgs   *fs.Inode
 }
@@ -88,7 +89,7 @@ func (img *Image) assemble(manifests []*manifest) error {
 	img.Root = img.volume.Root(Prefix)
 	img.pkgs = img.volume.Add(img.Root, "pkgs", linux.S_IFDIR|0o755)
 	bin := img.volume.Add(img.Root, "bin", linux.S_IFDIR|0o755)
-	img.holds = map[blob.Hash]bool{}
+	img.holds, img.owns = map[blob.Hash]bool{}, map[*blob.Ref]bool{}
 	for _, m := range manifests {
 		versions := img.volume.Add(img.pkgs, m.Name, linux.S_IFDIR|0o755)
 		pkg, err := m.unpack(versions)
@@ -97,6 +98,9 @@ func (img *Image) assemble(manifests []*manifest) error {
 		}
 		versions.Adopt(pkg.Root)
 		img.Packages = append(img.Packages, pkg)
+		for _, ref := range pkg.contents {
+			img.owns[ref] = true
+		}
 		img.holds[m.hash] = true
 		for _, h := range m.refs {
 			img.holds[h] = true
@@ -112,6 +116,10 @@ func (img *Image) assemble(manifests []*manifest) error {
 
 // Holds reports whether a blob is part of the image, and so trusted.
 func (img *Image) Holds(h blob.Hash) bool { return img.holds[h] }
+
+// Owns reports whether a Ref is one of the image's own, which all VMs share, and
+// not just one to the same contents.
+func (img *Image) Owns(ref *blob.Ref) bool { return img.owns[ref] }
 
 // Get implements blob.Source.
 func (img *Image) Get(_ context.Context, h blob.Hash) ([]byte, error) {

@@ -23,6 +23,8 @@ type Package struct {
 	Root                   *fs.Inode
 	// Commands are its executable files, including those that only its own scripts run.
 	Commands []*fs.Inode
+
+	contents []*blob.Ref
 }
 
 // PackageOf returns the package that a file is part of, or nil.
@@ -72,7 +74,7 @@ func (m *manifest) unpack(versions *fs.Inode) (*Package, error) {
 			n.PointAt(file.Target)
 		case n.IsRegular() && file.Size >= 0 && int64(file.ContentLink-1) < int64(len(m.refs)):
 			n.Fill(blob.Stored(m.refs[file.ContentLink-1]), file.Size)
-			if file.Mode&0o111 != 0 {
+			if pkg.contents = append(pkg.contents, n.Blob()); file.Mode&0o111 != 0 {
 				pkg.Commands = append(pkg.Commands, n)
 			}
 		default:

@@ -92,7 +92,11 @@ func Boot(host *Host, config Config) (*Kernel, error) {
 		}
 	}
 	k.Files.Limit, k.durableEffects = fileLimit(config.Limits), k.allEffects()
-	return k, k.mount()
+	if err := k.mount(); err != nil {
+		return nil, err
+	}
+	k.publish()
+	return k, nil
 }
 
 // mount covers three folders, which can then be neither moved nor removed.

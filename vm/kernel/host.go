@@ -111,9 +111,6 @@ func (k *Kernel) account() {
 		held += k.Files.Resident()
 	}
 	if !k.stopped {
-		if k.held == 0 && held > 0 && k.config.Evictable {
-			k.host.evictable.Store(k, nil)
-		}
 		k.host.memory.Add(held - k.held)
 		k.held = held
 	}

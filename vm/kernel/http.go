@@ -242,7 +242,7 @@ func (x *exchange) close(k *Kernel, _ *File) {
 }
 
 func (x *exchange) save(c *Capture, saved *checkpoint.File) {
-	landed := &checkpoint.Exchange{Response: x.download.Save(&c.Links), Errno: uint32(x.errno), Cause: []byte(x.cause)}
+	landed := &checkpoint.Exchange{Response: x.download.Save(&c.Links), Errno: uint32(x.errno), Cause: []byte(x.cause[:min(len(x.cause), network.MaxHead)])}
 	if x.request != nil {
 		landed.Errno, landed.Cause = uint32(linux.ECONNRESET), []byte("connection reset: the VM was restored while the request was in flight")
 	}

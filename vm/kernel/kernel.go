@@ -70,10 +70,11 @@ type Kernel struct {
 	// Files is the VM's filesystem. Call Touch after changing it.
 	Files *fs.FS
 
-	host   *Host
-	config Config
-	blobs  *blob.Cache
-	share  share
+	host      *Host
+	config    Config
+	blobs     *blob.Cache
+	share     share
+	compiling chan struct{} // held while one of its own executables is read and compiled
 
 	ctx        context.Context // ends when the kernel stops, with the cause
 	cancel     context.CancelCauseFunc
@@ -115,6 +116,7 @@ func newKernel(host *Host, config Config, notBefore int64) *Kernel {
 		host:       host,
 		config:     config,
 		blobs:      blob.NewCache(blob.Sources{host.image, config.Blobs}, cacheBudget),
+		compiling:  make(chan struct{}, 1),
 		clockStart: time.Now(),
 		processes:  map[int32]*Process{},
 		lastPID:    initPID,

@@ -30,3 +30,10 @@ func (h *Host) fits(asker *Kernel, bytes int64) bool {
 	})
 	return short <= 0
 }
+
+// publish lets other kernels look at this one, which from now on needs its lock.
+func (k *Kernel) publish() {
+	if k.config.Evictable {
+		k.host.evictable.Store(k, nil)
+	}
+}

@@ -189,24 +189,48 @@ func (k *Kernel) program(w *Waiter, file *fs.Inode) (*program, error) {
 	if prog := k.compiled(file); prog != nil {
 		return prog, nil
 	}
-	if limit := k.config.Limits.ExecutableBytes; file.Size > limit && file.Blob() == nil {
+	ref, version := file.Blob(), file.Version()
+	if k.host.image.Owns(ref) {
+		return nil, w.background(func(ctx context.Context) error {
+			body, err := k.fetch(ctx, ref)
+			if err != nil {
+				return err
+			}
+			return k.host.programs.compile(ctx, ref.Hash(), body.Payload, true)
+		})
+	}
+	if limit := k.config.Limits.ExecutableBytes; file.Size > limit {
 		return nil, &badExecutable{linux.ENOMEM, fmt.Sprintf("it is larger than the limit executable_bytes (%d)", limit)}
 	}
-	version := file.Version()
-	return nil, w.background(func(ctx context.Context) error {
-		executable, err := k.readAll(ctx, file, version)
-		if executable == nil {
-			return err
-		}
-		hash := blob.Sum(nil, executable)
-		if err := k.host.programs.compile(ctx, hash, executable, k.host.image.Holds(hash)); err != nil {
-			return err
-		}
-		if file.Blob() == nil {
-			k.Inspect(func() { file.Object = identity{version, hash} })
-		}
+	return nil, w.background(func(ctx context.Context) error { return k.compileFile(ctx, file, version) })
+}
+
+// compileFile takes one file at a time, so however many processes start at once,
+// the VM holds one copy of an executable outside its limits.
+func (k *Kernel) compileFile(ctx context.Context, file *fs.Inode, version uint64) error {
+	select {
+	case k.compiling <- struct{}{}:
+		defer func() { <-k.compiling }()
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	var done *program
+	if k.Inspect(func() { done = k.compiled(file) }); done != nil {
+		k.host.programs.release(done)
 		return nil
-	})
+	}
+	executable, err := k.readAll(ctx, file, version)
+	if executable == nil {
+		return err
+	}
+	hash := blob.Sum(nil, executable)
+	if err := k.host.programs.compile(ctx, hash, executable, k.host.image.Holds(hash)); err != nil {
+		return err
+	}
+	if file.Blob() == nil {
+		k.Inspect(func() { file.Object = identity{version, hash} })
+	}
+	return nil
 }
 
 // readAll copies a file from outside the lock. It returns nil if the file changes meanwhile.

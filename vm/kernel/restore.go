@@ -75,6 +75,7 @@ const maxTime = 230 * 365 * 24 * int64(time.Hour)
 // Start lets the processes carry on.
 func (r *Restored) Start() {
 	r.Inspect(func() {
+		r.publish()
 		for _, p := range r.processes {
 			if !p.zombie {
 				p.setAlarm(p.alarm.due, p.alarm.interval)
@@ -235,7 +236,8 @@ func (r *Restored) addTerminal(saved *checkpoint.Terminal) {
 	r.Fail(err)
 	t := r.newTerminal(saved.Index, discipline)
 	t.Output, t.typed, t.Modes = r.log(saved.Output, 2*Scrollback), r.log(saved.Typed, 2*Scrollback), tty.RestoreModes(saved.Modes)
-	t.session, t.foreground = saved.Session, saved.Foreground
+	t.session, t.foreground, t.missed = saved.Session, saved.Foreground, linux.Signal(saved.MissedSignal)
+	r.check(t.missed == 0 || t.missed.Valid(), "a signal is unknown")
 	t.hosted, t.hungUp, t.locked, t.opened = saved.Hosted, saved.HungUp, saved.Locked, saved.Opened
 	if !t.hungUp && r.check(r.Kernel.terminals[t.index] == nil, "two terminals have one number") {
 		t.register()

@@ -171,7 +171,7 @@ func (c *Capture) Terminal(t *Terminal) uint32 {
 		return &checkpoint.Terminal{
 			Index: t.index, Discipline: t.discipline.Save(), Modes: t.Modes.Save(),
 			Output: t.Output.Save(&c.Links), Typed: t.typed.Save(&c.Links),
-			Session: t.session, Foreground: t.foreground,
+			Session: t.session, Foreground: t.foreground, MissedSignal: int32(t.missed),
 			Hosted: t.hosted, HungUp: t.hungUp, Locked: t.locked, Opened: t.opened,
 		}
 	})

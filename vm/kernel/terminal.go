@@ -47,6 +47,7 @@ type Terminal struct {
 	ready      Queue // the slave may be able to read or write
 
 	session, foreground int32
+	missed              linux.Signal // see signalFromKey
 
 	hosted bool
 	hungUp bool // the master has gone
@@ -156,7 +157,7 @@ func (t *Terminal) receive() {
 			}
 			var signal linux.Signal
 			if echo, signal = d.Receive(echo, c); signal != 0 {
-				t.signal(signal)
+				t.signalFromKey(signal)
 			}
 			used++
 		}
@@ -204,6 +205,19 @@ func (t *Terminal) signal(signal linux.Signal) {
 	}
 }
 
+// signalFromKey keeps a signal that finds the foreground job already gone for the
+// next one, as if the key had been pressed a moment later. Otherwise Ctrl-C would
+// now and then fail to end a loop of short commands.
+func (t *Terminal) signalFromKey(signal linux.Signal) {
+	t.missed = signal
+	for _, p := range t.k.processes {
+		if p.group == t.foreground && !p.ending {
+			p.raise(signal)
+			t.missed = 0
+		}
+	}
+}
+
 // HangUp closes the master side.
 func (t *Terminal) HangUp() {
 	if t.hungUp {
@@ -228,7 +242,7 @@ func (p *Process) mayAdopt(t *Terminal) bool {
 
 // adopt makes it the controlling terminal of a session's leader.
 func (t *Terminal) adopt(p *Process) {
-	p.terminal, t.session, t.foreground = t, p.session, p.group
+	p.terminal, t.session, t.foreground, t.missed = t, p.session, p.group, 0
 }
 
 // disown takes it from its session, whose leader is leaving.

@@ -68,7 +68,7 @@ func (t *Terminal) control(p *Process, request, arg uint32) error {
 		}
 		if arg <= linux.TCOON {
 			d.Stopped = arg == linux.TCOOFF
-		} else {
+		} else if t.room(nil) > -echoReserve {
 			t.emit([]byte{d.Termios.Chars[linux.VSTOP-(arg-linux.TCOON-1)]})
 		}
 	case linux.TCSBRK:
@@ -133,7 +133,9 @@ func (t *Terminal) setForeground(group int32) error {
 	case member.session != t.session:
 		return linux.EPERM
 	}
-	t.foreground = group
+	if t.foreground = group; t.missed != 0 {
+		t.signalFromKey(t.missed)
+	}
 	t.Changed.Wake()
 	return nil
 }

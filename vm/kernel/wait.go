@@ -177,7 +177,7 @@ func (k *Kernel) fetch(ctx context.Context, ref *blob.Ref) (*blob.Body, error) {
 		return body, nil
 	}
 	cache := k.blobs
-	if k.host.image.Holds(ref.Hash()) {
+	if k.host.image.Owns(ref) {
 		cache = k.host.blobs
 	}
 	return persist(ctx, ref, cache.Load)

@@ -44,11 +44,11 @@ func abandon(ctx context.Context, vm Caller, run *machine.RunCommand) {
 // Exec runs a command to its end.
 func Exec(ctx context.Context, vm Caller, request *api.ExecRequest) (*api.ExecResponse, error) {
 	first, response := newRun(request, false), new(api.ExecResponse)
-	for run := first; ; {
+	for run, lostIn := first, uint64(0); ; {
 		reply, err := Call[*machine.CommandOutput](ctx, vm, run)
-		if run.Join && status.CodeOf(err) == status.DataLoss {
+		if run.Join && status.CodeOf(err) == status.DataLoss && run.Cursor.Generation != lostIn {
 			// A result that a crash can take back is one that changed nothing.
-			run, response = first, new(api.ExecResponse)
+			run, lostIn, response = first, run.Cursor.Generation, new(api.ExecResponse)
 			continue
 		} else if err != nil {
 			if ctx.Err() != nil {
