@@ -140,7 +140,7 @@ test("a full-screen program is redrawn when its start has left the log", async (
 
 test("a crash that rolls output back is shown, and the shell carries on", async ({ open, server }) => {
   const terminal = await open("actor");
-  await terminal.type("kept=yes; sync; for ((i = 0; ; i++)); do echo line $i; sleep 0.01; done\n");
+  await terminal.type("kept=yes; touch file; sync; for ((i = 0; ; i++)); do echo line $i; sleep 0.01; done\n");
   // It prints all the time, so a crash always takes back something that was shown, unless a commit came just before.
   await expect(async () => {
     await terminal.shows(/line \d\d/);

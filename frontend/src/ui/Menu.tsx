@@ -29,9 +29,11 @@ export function Menu({ label, actions, className }: { label: string; actions: Ac
             key={label}
             role="menuitem"
             className={danger ? "destructive" : undefined}
-            popoverTarget={id}
-            popoverTargetAction="hide"
-            onClick={run}
+            onClick={(event) => {
+              // Hiding puts the focus back, which is where a dialog that the action opens must return it to.
+              event.currentTarget.parentElement?.hidePopover();
+              run();
+            }}
           >
             <Icon /> {label}
           </button>

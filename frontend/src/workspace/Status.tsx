@@ -39,7 +39,7 @@ export function Banners({ session, onClose }: { session: Session; onClose?: () =
   return (
     <div className="banners" role="log" aria-label="Notices">
       {notice && (
-        <p className="banner">
+        <p className="banner lasting">
           {notice}
           <IconButton icon={X} label="Dismiss" onClick={() => session.state.setState({ notice: undefined })} />
         </p>
