@@ -31,9 +31,11 @@ func (n *Inode) List(after string, visit func(Entry) bool) error {
 	})
 }
 
+// listVirtual puts shorter names first, which is numerical order for processes: ps relies on it.
 func (n *Inode) listVirtual(after string, visit func(Entry) bool) error {
-	for _, name := range slices.Sorted(slices.Values(n.Virtual.Names())) {
-		if name <= after {
+	order := func(a, b string) int { return cmp.Or(len(a)-len(b), cmp.Compare(a, b)) }
+	for _, name := range slices.SortedFunc(slices.Values(n.Virtual.Names()), order) {
+		if order(name, after) <= 0 {
 			continue
 		}
 		if child := n.Virtual.Lookup(name); child != nil && !visit(Entry{name, child.Number, child.Type()}) {
