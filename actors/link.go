@@ -102,11 +102,7 @@ func (l *link) open() (err error) {
 	l.listening = true
 	c.ActorSystem.EventStream.Subscribe(func(event any) {
 		if lost, ok := event.(*remote.EndpointTerminatedEvent); ok {
-			l.fail(lost.Address)
-			if slices.Contains(l.node.members.peers(), lost.Address) {
-				// Not at once, or it would go to the endpoint that is closing.
-				time.AfterFunc(100*time.Millisecond, func() { l.tell(lost.Address, &node.LinkLost{Address: c.ActorSystem.Address()}) })
-			}
+			l.lost(lost.Address)
 		}
 	})
 	_, err = c.ActorSystem.Root.SpawnNamed(actor.PropsFromFunc(l.door), doorName)
@@ -193,12 +189,27 @@ func (l *link) request(ctx context.Context, to *actor.PID, message proto.Message
 	return nil, status.Errorf(status.Unavailable, "the node at %s, which holds the VM, does not answer", to.Address)
 }
 
+// lost has both ends of a broken connection repeat their calls, since requests and replies went down with it.
+func (l *link) lost(address string) {
+	l.fail(address)
+	// By then the endpoint has closed, and a peer that has just joined is known.
+	time.AfterFunc(2*l.node.config.Lease/beatsPerLease, func() {
+		if slices.Contains(l.node.members.peers(), address) {
+			l.tell(address, &node.LinkLost{Address: l.node.cluster.ActorSystem.Address()})
+		}
+	})
+}
+
 // fail ends the requests that wait on an address.
 func (l *link) fail(address string) {
+	l.failIf(func(awaited string) bool { return awaited == address })
+}
+
+func (l *link) failIf(hopeless func(address string) bool) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	for slot, awaited := range l.pending {
-		if awaited == address {
+		if hopeless(awaited) {
 			slot.SendUserMessage(nil, nil)
 		}
 	}

@@ -238,6 +238,9 @@ func (m *membership) observe(ctx context.Context) error {
 		}
 	}
 	n.cluster.MemberList.UpdateClusterTopology(topology)
+	// A request can set out for a node just after it has left, and one that is paused would never refuse it.
+	peers := m.peers()
+	n.link.failIf(func(address string) bool { return !slices.Contains(peers, address) })
 	return nil
 }
 

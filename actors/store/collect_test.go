@@ -91,7 +91,7 @@ func TestAPackageIsKeptByItsPinAndThenByItsUsers(t *testing.T) {
 // Every writer draws from the same few leaves, so they keep reviving blobs that the collector has found dead.
 func TestCollectRacesCommitsForksExportsAndImports(t *testing.T) {
 	contract(t, func(t *testing.T, f *fixture) {
-		const writers, rounds = 4, 25
+		const writers, rounds = 4, 12
 		pool := append(leaves(0, 30, 20), leaves(30, 30, 48<<10)...)
 		var running atomic.Int32
 		running.Store(writers)

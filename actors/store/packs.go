@@ -28,8 +28,9 @@ const (
 // packs keeps large blobs beside SQLite, which would write each of their bytes twice, in small pages, while
 // every other VM waits. A pack is blobs end to end. It is synced before any row points into it, and never changes.
 type packs struct {
-	dir     string
-	pending sync.Map // the packs whose rows may still be on their way
+	dir        string
+	pending    sync.Map // the packs whose rows may still be on their way
+	compacting sync.Mutex
 }
 
 func openPacks(dir string) (*packs, error) {
@@ -135,6 +136,8 @@ func (s *Store) compactPacks(ctx context.Context) error {
 	if s.packs == nil {
 		return nil
 	}
+	s.packs.compacting.Lock()
+	defer s.packs.compacting.Unlock()
 	entries, err := os.ReadDir(s.packs.dir)
 	if err != nil {
 		return explainLocal(err)
