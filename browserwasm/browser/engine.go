@@ -84,6 +84,6 @@ func (p *program) instantiate(pages uint32, keep *instance) (engine.Instance, er
 
 func (p *program) Close() {
 	if p.users--; p.users == 0 {
-		dropModule(p.module)
+		p.engine.pool.forget(p.module)
 	}
 }

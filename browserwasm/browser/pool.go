@@ -23,6 +23,7 @@ type memory struct {
 	pages    uint32 // at least as many as its user sees
 	dirty    uint32 // the lowest address that may have been written
 	user     *instance
+	modules  map[uint32]bool // those that have been instantiated on it
 	lastUsed uint64
 }
 
@@ -45,7 +46,7 @@ type pool struct {
 // bind makes sure that an instance has a memory, without parking keep.
 func (p *pool) bind(in, keep *instance) bool {
 	if in.memory == nil {
-		m := p.take(keep)
+		m := p.take(in.program.module, keep)
 		if m == nil {
 			return false
 		}
@@ -54,7 +55,7 @@ func (p *pool) bind(in, keep *instance) bool {
 			return false
 		}
 		m.user, m.dirty, in.memory, p.used = in, in.size(), m, append(p.used, m)
-		if len(in.parked) > 0 {
+		if m.modules[in.program.module] = true; len(in.parked) > 0 {
 			m.touch(in.parkedAt)
 			write(m.id, in.parkedAt, pointer(in.parked), uint32(len(in.parked)))
 			in.parked = nil
@@ -65,20 +66,35 @@ func (p *pool) bind(in, keep *instance) bool {
 	return true
 }
 
-func (p *pool) take(keep *instance) *memory {
+// take prefers a memory that the module has run in, since instantiating costs more than most processes do.
+func (p *pool) take(module uint32, keep *instance) *memory {
 	for len(p.free) == 0 {
 		if len(p.used) < maxMemories {
 			if id := newMemory(); id != 0 {
-				return &memory{id: id}
+				return &memory{id: id, modules: map[uint32]bool{}}
 			}
 		}
 		if !p.park(keep) {
 			return nil
 		}
 	}
-	m := p.free[len(p.free)-1]
-	p.free = p.free[:len(p.free)-1]
+	best := len(p.free) - 1
+	for i, m := range p.free {
+		if m.modules[module] {
+			best = i
+		}
+	}
+	m := p.free[best]
+	p.free = slices.Delete(p.free, best, best+1)
 	return m
+}
+
+// forget drops a module that nothing uses any more.
+func (p *pool) forget(module uint32) {
+	for _, m := range slices.Concat(p.free, p.used) {
+		delete(m.modules, module)
+	}
+	dropModule(module)
 }
 
 func (p *pool) park(keep *instance) bool {
