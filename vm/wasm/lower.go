@@ -23,6 +23,7 @@ type lowerer struct {
 	cost    cost // of getting here, from the entry or from a tick in the middle
 	total   cost // of the whole function
 
+	edges       int
 	calleeStack int       // the most of any callee
 	history     [3]recent // the latest first
 }
@@ -102,7 +103,7 @@ func (l *lowerer) finishEntry() {
 	f := l.f
 	stack := frameBytes + 8*len(l.locals) + l.calleeStack
 	if f.ticks = !f.trusted && (f.ticks || l.total.most > maxUntickedCost); !f.ticks {
-		f.cost, f.stack = cost{min(l.total.least, l.total.most), l.total.most}, stack
+		f.cost, f.stack = cost{least: min(l.total.least, l.total.most), most: l.total.most}, stack
 		l.node(opUnreachable, 0)
 		return
 	}
@@ -142,10 +143,10 @@ func (l *lowerer) skip(in *instruction) {
 }
 
 func (l *lowerer) instruction(in *instruction) {
-	l.cost = l.cost.plus(cost{1, 1})
+	l.cost = l.cost.plus(cost{least: 1, most: 1})
 	if l.total.most = max(l.total.most, l.cost.most); l.cost.most > maxStretch {
 		l.tick(l.cost.charge())
-		l.cost = cost{}
+		l.cost = cost{accesses: l.cost.accesses}
 	}
 	if in.op < opDrop || in.op == opMemoryGrow {
 		l.runStart = len(l.nodes)
@@ -206,7 +207,10 @@ func (l *lowerer) compute(in *instruction) {
 		l.pushNode(nodeZero, 0, i32)
 		return
 	}
-	l.probe(in)
+	if in.imm == immAddress || in.imm == immAddressLane {
+		l.cost.accesses++
+		l.probe(in)
+	}
 	l.pop(int(in.pops))
 	if in.encode(&l.plain); in.result != none {
 		l.push(in.result)
@@ -264,6 +268,7 @@ func (l *lowerer) blockType(encoded int64) signature {
 
 func (l *lowerer) openLabel(op byte) labelID {
 	id := labelID(len(l.labels))
+	l.edge()
 	if op == opLoop {
 		l.sites = append(l.sites, site{})
 	}
@@ -353,6 +358,7 @@ func (l *lowerer) reach(depth uint32) *frame {
 	f := &l.frames[len(l.frames)-1-int(depth)]
 	f.cost = f.cost.or(l.cost)
 	l.w.spend(len(f.carried()))
+	l.edge()
 	return f
 }
 
@@ -420,6 +426,7 @@ func (l *lowerer) callIndirect(typ uint32) {
 // site follows a call that may unwind.
 func (l *lowerer) site(results typeList, setjmp bool) {
 	s := site{setjmp: setjmp}
+	l.edge()
 	l.runStart = len(l.nodes)
 	for i := range len(results) {
 		l.push(results.at(i))

@@ -50,7 +50,7 @@ type Options struct {
 const (
 	maxExecutable = 128 << 20
 	maxCode       = 32 << 20
-	maxBody       = 2 << 20
+	maxBody       = 1 << 20
 	maxOutput     = 128 << 20
 	maxOutputBody = 7 << 20 // browsers refuse more
 	maxFunctions  = 200_000
@@ -62,12 +62,12 @@ const (
 	maxParams     = 128
 	maxResults    = 16
 	maxLocals     = 45_000 // with the rewriter's own; browsers stop at 50,000
-	maxNesting    = 50_000
+	maxNesting    = 20_000
 	maxPages      = 1<<16 - 1 // wazero keeps a memory's length in 32 bits
 
-	// Work counts the steps that grow faster than the code does: locals × branches, in the main.
-	maxFunctionWork = 1 << 24
-	maxModuleWork   = 1 << 28
+	// Work counts the steps, here and in the compiler, that grow faster than the code does.
+	maxFunctionWork = 1 << 23
+	maxModuleWork   = 1 << 27
 )
 
 // Rewrite returns a module that does what executable does, and that can be stopped, saved and

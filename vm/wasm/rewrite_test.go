@@ -106,14 +106,16 @@ func TestSmallModulesCannotDemandMuchWork(t *testing.T) {
 		bodies []code
 		want   string
 	}{
-		"billions of locals":            {[]code{*locals(1 << 31).op(opEnd)}, "locals in a function"},
-		"many functions of many locals": {wide, "steps to analyse its code"},
-		"deep blocks":                   {[]code{*locals(0).op(times(60_000, opBlock, voidBlock)...)}, "nested blocks"},
-		"deep loops":                    {[]code{*locals(0).op(times(20_000, opLoop, voidBlock)...).op(times(20_001, opEnd)...)}, "steps to analyse"},
-		"a deep operand stack":          {[]code{*locals(0).op(times(100_000, opI32Const, 0)...).op(opCall, 0)}, "locals in a function"},
-		"much live at many calls":       {[]code{readAll(locals(10_000).op(times(10_000, opCall, 0)...), 10_000)}, "steps to analyse"},
-		"much live at many branches":    {[]code{readAll(locals(10_000).op(times(10_000, opI32Const, 0, opIf, voidBlock, opEnd)...), 10_000)}, "steps to analyse"},
-		"a huge function":               {[]code{*locals(0).op(times(3<<20, opNop)...)}, "bytes in a function"},
+		"billions of locals":             {[]code{*locals(1 << 31).op(opEnd)}, "locals in a function"},
+		"many functions of many locals":  {wide, "steps to analyse its code"},
+		"deep blocks":                    {[]code{*locals(0).op(times(60_000, opBlock, voidBlock)...)}, "nested blocks"},
+		"deep loops":                     {[]code{*locals(0).op(times(10_000, opLoop, voidBlock)...).op(times(10_001, opEnd)...)}, "steps to analyse"},
+		"a deep operand stack":           {[]code{*locals(0).op(times(100_000, opI32Const, 0)...).op(opCall, 0)}, "locals in a function"},
+		"much live at many calls":        {[]code{readAll(locals(10_000).op(times(10_000, opCall, 0)...), 10_000)}, "steps to analyse"},
+		"much live at many branches":     {[]code{readAll(locals(10_000).op(times(10_000, opI32Const, 0, opIf, voidBlock, opEnd)...), 10_000)}, "steps to analyse"},
+		"many accesses at many branches": {[]code{*locals(1).op(times(10_000, opI32Const, 1, opI32Load, 0, 0, opBrIf, 0)...).op(opEnd)}, "steps to analyse"},
+		"many branches":                  {[]code{*locals(1).op(times(100_000, opLocalGet, 0, opBrIf, 0)...).op(opEnd)}, "steps to analyse"},
+		"a huge function":                {[]code{*locals(0).op(times(3<<20, opNop)...)}, "bytes in a function"},
 	} {
 		if _, _, err := Rewrite(t.Context(), withBodies(c.bodies...), Options{}); err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%s: got %v, want %q", name, err, c.want)
