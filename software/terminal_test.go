@@ -84,3 +84,14 @@ func TestBashKnowsItsTerminal(t *testing.T) {
 	// With no terminfo, readline would scroll the line sideways, and could not clear the screen.
 	assert.NotContains(t, shell.Expect("\x1b[H\x1b[2J"), "<")
 }
+
+func TestUnlinkedFileKeepsItsNameThroughASleep(t *testing.T) {
+	t.Parallel()
+	v := vmtest.New(t)
+	shell := v.Open()
+	shell.Type("exec 5>gone; rm gone; echo removed $?\r")
+	shell.Expect("removed 0")
+	v.Restart()
+	shell.Type("readlink /proc/self/fd/5\r")
+	shell.Expect("/workspace/gone (deleted)")
+}

@@ -178,14 +178,14 @@ func (r *Restored) checkMemory() {
 }
 
 func (r *Restored) addInode(saved *checkpoint.InodeName) {
-	var n *fs.Inode
+	var n, dir *fs.Inode
 	switch {
 	case saved.PackageLink != 0:
 		n = r.packageRoot(saved.PackageLink)
 	case saved.Parent == 0 && string(saved.Name) == "/":
 		n = r.Files.Root
 	case r.check(int64(saved.Parent) <= int64(len(r.inodes)), "an inode comes before its parent") && saved.Parent != 0:
-		if dir := r.inodes[saved.Parent-1]; dir != nil && dir.IsDir() {
+		if dir = r.inodes[saved.Parent-1]; dir != nil && dir.IsDir() {
 			r.load(func() (err error) {
 				n, err = r.Files.Lookup(dir, string(saved.Name))
 				return err
@@ -200,6 +200,9 @@ func (r *Restored) addInode(saved *checkpoint.InodeName) {
 			}
 			return err
 		})
+		if n != nil && dir != nil {
+			n.WasAt(dir, string(saved.Name))
+		}
 	}
 	r.inodes = append(r.inodes, n)
 }
