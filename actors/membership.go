@@ -204,18 +204,14 @@ func (m *membership) watch(ctx context.Context) {
 // observe reads the members, evicts the silent ones, and tells protoactor who is left.
 func (m *membership) observe(ctx context.Context) error {
 	n, l := m.node, m.current()
-	// An outage runs every lease out. Having just got ours back, we give the others as long to do the same.
-	t := l.term.Load()
-	mayEvict := t != nil && t.fault == nil && l.check() == nil && time.Since(t.since) > n.config.Lease
+	steady := m.steady(l)
 	members, err := n.store.Members(ctx)
 	if err != nil {
 		return err
 	}
-	if mayEvict && slices.ContainsFunc(members, func(member store.Member) bool { return member.Remaining < 0 }) {
-		if err := n.store.EvictExpired(ctx); err != nil {
-			return err
-		}
-		if members, err = n.store.Members(ctx); err != nil {
+	// Asked before and after, since the store may have stalled in the middle of that read.
+	if steady && m.steady(l) {
+		if members, err = m.evictExpired(ctx, members); err != nil {
 			return err
 		}
 	}
@@ -242,6 +238,30 @@ func (m *membership) observe(ctx context.Context) error {
 	peers := m.peers()
 	n.link.failIf(func(address string) bool { return !slices.Contains(peers, address) })
 	return nil
+}
+
+// steady reports whether this node may judge the others. An outage runs every lease out, so having just got ours
+// back, we give them as long to do the same.
+func (m *membership) steady(l *lease) bool {
+	t := l.term.Load()
+	return t != nil && t.fault == nil && l.check() == nil && time.Since(t.since) > m.node.config.Lease
+}
+
+// evictExpired evicts the members that were listed with no lease left, and returns those that remain.
+func (m *membership) evictExpired(ctx context.Context, members []store.Member) ([]store.Member, error) {
+	changed := false
+	for _, member := range members {
+		if member.Remaining < 0 {
+			if err := m.node.store.Evict(ctx, member.ID); err != nil {
+				return nil, err
+			}
+			changed = true
+		}
+	}
+	if changed {
+		return m.node.store.Members(ctx)
+	}
+	return members, nil
 }
 
 // peers returns the addresses of the other members.

@@ -118,6 +118,18 @@ func TestAnyNodeReachesAnyVM(t *testing.T) {
 		require.Equal(t, fmt.Sprintf("%d\n%[1]d\n", rounds*len(stack.Nodes)), u.run("restless", "wc -l <log; sort -u log | wc -l"))
 	})
 
+	t.Run("a database that stalls past every lease evicts nobody", func(t *testing.T) {
+		require.NoError(t, stack.Postgres.Exec("BEGIN; LOCK TABLE members; SELECT pg_sleep(3.5); COMMIT"))
+		awaitMembers(t, stack.Nodes...)
+		for name, node := range placed {
+			u.run(name, "true")
+			require.Equal(t, node, u.get(name).GetNode())
+		}
+		for _, node := range stack.Nodes {
+			require.Zero(t, metrics(t, node.Server)["dormouse_evictions_total"])
+		}
+	})
+
 	t.Run("a peer without the cluster's certificate is refused", func(t *testing.T) {
 		public, private, err := ed25519.GenerateKey(nil)
 		require.NoError(t, err)

@@ -53,9 +53,9 @@ func (s *Store) Members(ctx context.Context) (members []Member, err error) {
 	return members, err
 }
 
-// EvictExpired removes the members whose leases have run out. Their VMs are asleep from then on.
-func (s *Store) EvictExpired(ctx context.Context) error {
-	return s.write(ctx, func(tx session) error { return tx.exec(`DELETE FROM members WHERE expires < ` + s.now) })
+// Evict is Leave for another member, unless that has a lease again.
+func (s *Store) Evict(ctx context.Context, id string) error {
+	return s.write(ctx, func(tx session) error { return tx.exec(`DELETE FROM members WHERE id = $1 AND expires < `+s.now, id) })
 }
 
 // Leave removes a member. Its VMs are asleep from then on.

@@ -40,10 +40,8 @@ func OpenPostgres(ctx context.Context, address string, lease time.Duration) (*St
 		config.ConnectTimeout = connectTimeout
 	}
 	config.RuntimeParams["application_name"] = "dormouse"
-	config.RuntimeParams["default_transaction_isolation"] = "read committed"
-	config.RuntimeParams["idle_in_transaction_session_timeout"] = strconv.FormatInt(lease.Milliseconds(), 10)
 	pool := func(size int) *sql.DB {
-		db := stdlib.OpenDB(*config, stdlib.OptionAfterConnect(requireDurability))
+		db := stdlib.OpenDB(*config, stdlib.OptionAfterConnect(configure(lease)))
 		db.SetMaxOpenConns(size)
 		db.SetMaxIdleConns(size)
 		return db
@@ -67,10 +65,15 @@ func OpenPostgres(ctx context.Context, address string, lease time.Duration) (*St
 	return s, nil
 }
 
-// requireDurability overrides a server that would acknowledge commits before they are on disk.
-func requireDurability(ctx context.Context, conn *pgx.Conn) error {
-	_, err := conn.Exec(ctx, `SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'`)
-	return err
+// configure sets up a new connection, whatever the server's defaults are. Poolers refuse these as start-up parameters.
+func configure(lease time.Duration) func(context.Context, *pgx.Conn) error {
+	return func(ctx context.Context, conn *pgx.Conn) error {
+		_, err := conn.Exec(ctx, `SELECT set_config('default_transaction_isolation', 'read committed', false),
+			set_config('idle_in_transaction_session_timeout', $1, false),
+			set_config('synchronous_commit', replace(current_setting('synchronous_commit'), 'off', 'on'), false)`,
+			strconv.FormatInt(lease.Milliseconds(), 10))
+		return err
+	}
 }
 
 // postgres is the PostgreSQL backend. Its writes run side by side, and the server groups their fsyncs.

@@ -145,7 +145,7 @@ func TestEvictionFreesAMembersVMs(t *testing.T) {
 		require.NoError(t, err)
 		require.Empty(t, alarms)
 
-		require.NoError(t, f.EvictExpired(f.ctx))
+		require.NoError(t, errors.Join(f.Evict(f.ctx, "a"), f.Evict(f.ctx, "b")), "b has a lease, and stays")
 		require.ErrorIs(t, f.Renew(f.ctx, "a", Load{}, time.Hour), ErrEvicted)
 		require.ErrorIs(t, f.commit(idle, root), ErrMoved)
 		_, err = f.Claim(f.ctx, idle.ID, "a")
