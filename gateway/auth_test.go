@@ -17,6 +17,7 @@ import (
 	"google.golang.org/protobuf/types/known/durationpb"
 	"google.golang.org/protobuf/types/known/emptypb"
 
+	"dormouse/actors"
 	"dormouse/gateway"
 	"dormouse/proto/api"
 	"dormouse/proto/rpc"
@@ -83,6 +84,17 @@ func TestOnlyProbesAndPagesAreOpen(t *testing.T) {
 	}
 	s.create("counted")
 	s.awaitMetric(`dormouse_gateway_calls_total{code="OK",method="CreateVM"} 1`)
+}
+
+func TestOnlyTheTokenIsToldWhyANodeIsNotReady(t *testing.T) {
+	var node *actors.Node
+	s := serve(t, func(c *gateway.Config) { node = c.Node })
+	require.NoError(t, node.Drain(s.ctx))
+	why := node.Ready().Error()
+	stranger := s.fetch("GET", "/readyz", "")
+	assert.Equal(t, http.StatusServiceUnavailable, stranger.code)
+	assert.NotContains(t, stranger.body, why)
+	assert.Contains(t, s.fetch("GET", "/readyz", "", "Authorization", "Bearer "+s.token).body, why)
 }
 
 func (s *server) share(term *terminal, writable bool, lifetime time.Duration) (*api.Share, *api.WatchShellRequest) {

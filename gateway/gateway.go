@@ -185,8 +185,8 @@ func (g *gateway) routes(grpcServer *grpc.Server) http.Handler {
 
 	// Probes and scrapers name the host as they please, so these come before the check of origins.
 	all := http.NewServeMux()
-	all.Handle("GET /healthz", probe(func() error { return nil }))
-	all.Handle("GET /readyz", probe(g.Node.Ready))
+	all.Handle("GET /healthz", g.probe(func() error { return nil }))
+	all.Handle("GET /readyz", g.probe(g.Node.Ready))
 	all.Handle("GET /metrics", g.requireToken(promhttp.HandlerFor(g.Metrics, promhttp.HandlerOpts{})))
 	all.Handle("GET /debug/pprof/", g.requireToken(http.HandlerFunc(pprof.Index)))
 	all.Handle("GET /debug/pprof/profile", g.requireToken(http.HandlerFunc(pprof.Profile)))

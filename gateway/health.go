@@ -14,13 +14,17 @@ import (
 	"dormouse/proto/rpc"
 )
 
-func probe(check func() error) http.HandlerFunc {
-	return func(w http.ResponseWriter, _ *http.Request) {
-		if err := check(); err != nil {
+// probe gives its reason only for the token, since the reason may describe the store.
+func (g *gateway) probe(check func() error) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		switch err := check(); {
+		case err == nil:
+			fmt.Fprintln(w, "ok")
+		case g.isServerToken(bearer(r.Header["Authorization"])):
 			http.Error(w, err.Error(), http.StatusServiceUnavailable)
-			return
+		default:
+			http.Error(w, "it is stopping, or cannot reach its store", http.StatusServiceUnavailable)
 		}
-		fmt.Fprintln(w, "ok")
 	}
 }
 

@@ -215,8 +215,8 @@ func (s *server) serve(ctx context.Context, listener net.Listener) error {
 
 	s.node.Logger.Info("serving", "address", bound.String(), "node", s.gateway.Node.Name(), "version", version)
 	base := cmp.Or(s.url, own.String())
-	if s.node.StoreURL != "" && !isTerminal(os.Stdout) {
-		// This is a cluster's log, which others may read.
+	if (s.node.StoreURL != "" || s.node.Token != "") && !isTerminal(os.Stdout) {
+		// This is a log, which others may read, and the token is good beyond this machine.
 		fmt.Printf("Dormouse is at %s/ and `dormouse link` signs you in.\n", base)
 	} else {
 		fmt.Printf("Dormouse is running. This link signs you in:\n\n  %s\n\n", signInLink(base, s.gateway.Node.Token()))

@@ -83,8 +83,11 @@ func TestTLSAndTokenFilesSavedOnWindows(t *testing.T) {
 
 	output := start(t, alone(t, []string{token}, "serve", "--listen", "127.0.0.1:0",
 		"--tls-cert", cert, "--tls-key", save(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key}))))
-	output.until("  https://")
-	env := []string{token, "DORMOUSE_ADDR=https://" + output.until("/#token=a%2Bb%26c%3D\n")}
+	output.until(" https://")
+	site := "https://" + output.until("/")
+	assert.NotContains(t, output.until("\n"), "#token", "a token that the operator supplied stays out of logs")
+	env := []string{token, "DORMOUSE_ADDR=" + site}
+	assert.Equal(t, site+"/#token=a%2Bb%26c%3D\n", ok(t, alone(t, env, "link")))
 
 	assert.Equal(t, "dev\n", ok(t, alone(t, env, "create", "dev", "--tls-ca", cert)))
 	assert.Contains(t, ok(t, alone(t, env, "health", "--tls-ca", cert)), "is ready")

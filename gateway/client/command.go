@@ -4,7 +4,10 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"sync/atomic"
 
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/proto"
 
 	"dormouse/proto/api"
@@ -22,7 +25,8 @@ type Stdio struct {
 // with no byte lost or doubled, and returns an exit only if the command really ended. If a crash took the VM back
 // to before what Run had written or sent, the error is DATA_LOSS.
 //
-// The command outlives Run. To end it, give the request an ID and pass that to KillExec.
+// The command outlives Run. To end it, give the request an ID and pass that to KillExec. A Run that joins a
+// command to which another has sent input leaves that input alone, and fails if it has any of its own.
 func (c *Client) Run(ctx context.Context, req *api.ExecRequest, stdio Stdio) (*api.Exit, error) {
 	vm, err := c.Resolve(ctx, req.GetVm())
 	if err != nil {
@@ -33,6 +37,7 @@ func (c *Client) Run(ctx context.Context, req *api.ExecRequest, stdio Stdio) (*a
 
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
+	run.fail = cancel
 	go func() {
 		if stdio.Stdin != nil {
 			if err := run.input.fill(ctx, stdio.Stdin); err != nil {
@@ -63,7 +68,14 @@ type command struct {
 	cursor *api.ExecCursor
 	input  *outbox
 	exit   *api.Exit
+	fail   context.CancelCauseFunc
+
+	sent   atomic.Uint64 // the last input that this Run has sent
+	joined atomic.Bool   // the command has taken input from another
 }
+
+var errInputTaken = status.Error(codes.FailedPrecondition,
+	"the command with this request ID has had input from another call: join it with no input, or use a new ID")
 
 func (r *command) resume(ctx context.Context, c *Client, a *attempt) error {
 	ctx, cancel := context.WithCancel(ctx)
@@ -76,9 +88,8 @@ func (r *command) resume(ctx context.Context, c *Client, a *attempt) error {
 	if err := sendError(stream.Send(&api.ExecStreamRequest{Message: &api.ExecStreamRequest_Start{Start: start}})); err != nil {
 		return err
 	}
-	defer sending(cancel, func() { r.send(ctx, stream) })()
 
-	for r.exit == nil {
+	for first := true; r.exit == nil; first = false {
 		next, err := stream.Recv()
 		if err != nil {
 			return cut(err)
@@ -91,7 +102,15 @@ func (r *command) resume(ctx context.Context, c *Client, a *attempt) error {
 		}
 		a.advanced = a.advanced || len(next.Stdout)+len(next.Stderr) > 0
 		r.cursor, r.exit = next.Cursor, next.Exit
-		r.input.acknowledge(next.Cursor.GetInputSequence())
+		if taken := next.Cursor.GetInputSequence(); taken > r.sent.Load() {
+			r.joined.Store(true)
+		} else {
+			r.input.acknowledge(taken)
+		}
+		// Only the first answer says whose the input is.
+		if first && r.exit == nil {
+			defer sending(cancel, func() { r.send(ctx, stream) })()
+		}
 	}
 	return nil
 }
@@ -99,7 +118,14 @@ func (r *command) resume(ctx context.Context, c *Client, a *attempt) error {
 func (r *command) send(ctx context.Context, stream rpc.VMService_ExecStreamClient) {
 	for sent := uint64(0); ; {
 		if in, ok := r.input.after(sent); ok {
+			if r.joined.Load() {
+				if !in.eof {
+					r.fail(&localError{errInputTaken})
+				}
+				return
+			}
 			sent = in.sequence
+			r.sent.Store(max(sent, r.sent.Load()))
 			message := &api.ExecInput{Sequence: in.sequence, Data: in.data, Eof: in.eof}
 			if stream.Send(&api.ExecStreamRequest{Message: &api.ExecStreamRequest_Input{Input: message}}) != nil {
 				return

@@ -97,13 +97,13 @@ func (d *destination) start(e entry, file *api.FileInfo) error {
 	case api.FileKind_FILE_KIND_DIRECTORY:
 		return d.makeFolder(e, name)
 	case api.FileKind_FILE_KIND_SYMLINK:
-		return d.replace(name, func() error { return d.parent.Symlink(api.UnescapePath(file.Target), name) })
+		return d.replace(name, func(name string) error { return d.parent.Symlink(api.UnescapePath(file.Target), name) })
 	case api.FileKind_FILE_KIND_HARD_LINK:
 		first, err := d.locate(file.Target)
 		if err != nil || d.written[first] != api.FileKind_FILE_KIND_REGULAR {
 			return fmt.Errorf("it is a hard link to %q, which is not a file of this copy", file.Target)
 		}
-		return d.replace(name, func() error { return d.root.Link(first, e.path) })
+		return d.replace(name, func(name string) error { return d.root.Link(first, path.Join(d.parentPath, name)) })
 	}
 	// Without O_NONBLOCK, os would spend more system calls on trying to poll the file.
 	const create = os.O_WRONLY | os.O_CREATE | os.O_EXCL | syscall.O_NONBLOCK
@@ -113,7 +113,7 @@ func (d *destination) start(e entry, file *api.FileInfo) error {
 		if err := d.replaceable(name); err != nil {
 			return err
 		}
-		name = ".dormouse-" + rand.Text()
+		name = spareName()
 		f, err = d.parent.OpenFile(name, create, 0o600)
 	}
 	if err == nil {
@@ -147,23 +147,32 @@ func (d *destination) makeFolder(e entry, name string) error {
 	switch {
 	case err == nil && info.IsDir():
 		return d.parent.Chmod(name, info.Mode()|0o700)
-	case err == nil && info.Mode().IsRegular():
+	case err == nil && info.Mode().Type() != fs.ModeSymlink:
 		return errors.New("a folder cannot replace a file")
+	case err == nil:
+		if err := d.parent.Remove(name); err != nil {
+			return err
+		}
 	}
-	return d.replace(name, func() error { return d.parent.Mkdir(name, 0o700) })
+	return d.parent.Mkdir(name, 0o700)
 }
 
-func (d *destination) replace(name string, create func() error) error {
-	if err := create(); !errors.Is(err, fs.ErrExist) {
+func spareName() string { return ".dormouse-" + rand.Text() }
+
+// replace makes a link. What has its name already stays until the link exists.
+func (d *destination) replace(name string, create func(name string) error) error {
+	if err := create(name); !errors.Is(err, fs.ErrExist) {
 		return err
 	}
 	if err := d.replaceable(name); err != nil {
 		return err
 	}
-	if err := d.parent.Remove(name); err != nil {
+	spare := spareName()
+	if err := create(spare); err != nil {
 		return err
 	}
-	return create()
+	defer d.parent.Remove(spare) //nolint:errcheck // it is there only if the rename did not move it
+	return d.parent.Rename(spare, name)
 }
 
 func (d *destination) replaceable(name string) error {

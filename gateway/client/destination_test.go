@@ -39,6 +39,30 @@ func TestADestinationRefusesEntriesThatLeaveIt(t *testing.T) {
 	}
 }
 
+func TestALinkTakesTheFilesPlaceInOneStep(t *testing.T) {
+	dir := t.TempDir()
+	file := filepath.Join(dir, "file")
+	require.NoError(t, os.WriteFile(file, []byte("mine"), 0o600))
+	d, err := newDestination(dir, "file")
+	require.NoError(t, err)
+	defer d.close()
+	require.NoError(t, d.enter("."))
+
+	// As on a filesystem that has no links: the name is found taken before the link is found impossible.
+	require.ErrorIs(t, d.replace("file", func(name string) error {
+		if _, err := d.parent.Lstat(name); err == nil {
+			return os.ErrExist
+		}
+		return os.ErrPermission
+	}), os.ErrPermission)
+	require.FileExists(t, file)
+
+	require.NoError(t, d.write(&api.ReadFileResponse{File: &api.FileInfo{Path: ".", Kind: api.FileKind_FILE_KIND_SYMLINK, Target: "there"}}))
+	target, err := os.Readlink(file)
+	require.NoError(t, err)
+	assert.Equal(t, "there", target)
+}
+
 func TestAFileThatIsCutShortReplacesNothing(t *testing.T) {
 	dir := t.TempDir()
 	require.NoError(t, os.WriteFile(filepath.Join(dir, "old"), []byte("mine"), 0o600))

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -20,7 +21,7 @@ const DefaultAddr = "127.0.0.1:6420"
 // Files in a server's data folder.
 const (
 	tokenFile   = "token"
-	addressFile = "address" // there only while it serves
+	addressFile = "address" // locked while it serves
 )
 
 // DefaultDataDir is where a server keeps its data unless told otherwise. It is empty if the user has no home.
@@ -37,8 +38,37 @@ func DefaultDataDir() string {
 
 // Announce tells this machine's clients where the server that owns a data folder listens, until withdraw is called.
 func Announce(dataDir string, server *url.URL) (withdraw func(), err error) {
-	file := filepath.Join(dataDir, addressFile)
-	return func() { os.Remove(file) }, os.WriteFile(file, []byte(server.String()+"\n"), 0o600)
+	file, err := os.OpenFile(filepath.Join(dataDir, addressFile), os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+	if err != nil {
+		return nil, err
+	}
+	withdraw = func() {
+		os.Remove(file.Name())
+		file.Close()
+	}
+	if _, err = fmt.Fprintln(file, server); err == nil {
+		err = syscall.Flock(int(file.Fd()), syscall.LOCK_EX)
+	}
+	if err != nil {
+		withdraw()
+		return nil, err
+	}
+	return withdraw, nil
+}
+
+// announced returns the address of a data folder's server, or nothing if it is not running. A server that was
+// killed leaves its file behind, but not its lock, and anyone may have its port by now.
+func announced(dataDir string) string {
+	file, err := os.Open(filepath.Join(dataDir, addressFile))
+	if err != nil {
+		return ""
+	}
+	defer file.Close()
+	if !errors.Is(syscall.Flock(int(file.Fd()), syscall.LOCK_SH|syscall.LOCK_NB), syscall.EWOULDBLOCK) {
+		return ""
+	}
+	addr, _ := ReadText(file.Name()) // It is empty if the server has just withdrawn it.
+	return addr
 }
 
 // Server returns the address that a client made from the config would call.
@@ -73,8 +103,7 @@ func (c Config) dataDir() string { return cmp.Or(c.DataDir, DefaultDataDir()) }
 
 // server also reports whether the address is that of the data folder's own server.
 func (c Config) server() (server *url.URL, local bool, err error) {
-	// A folder that cannot be read has announced nothing to this user.
-	announced, _ := ReadText(filepath.Join(c.dataDir(), addressFile))
+	announced := announced(c.dataDir())
 	server, err = parseAddr(cmp.Or(strings.TrimSpace(c.Addr), announced, DefaultAddr))
 	if err != nil {
 		return nil, false, err

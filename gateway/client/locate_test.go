@@ -26,7 +26,11 @@ func TestAStoredTokenGoesOnlyToItsOwnServer(t *testing.T) {
 		assert.ErrorContains(t, err, "set DORMOUSE_TOKEN", addr)
 	}
 
+	// A server that is killed leaves the file.
 	withdraw()
+	require.NoError(t, os.WriteFile(filepath.Join(data, addressFile), []byte("http://127.0.0.1:7000\n"), 0o600))
+	_, _, err = Config{Addr: "127.0.0.1:7000", DataDir: data}.Locate()
+	assert.ErrorContains(t, err, "set DORMOUSE_TOKEN")
 	_, _, err = Config{DataDir: data}.Locate()
 	assert.ErrorContains(t, err, "dormouse serve")
 	server, token, err := Config{Addr: "https://vms.example.com", Token: "given\r\n", DataDir: data}.Locate()

@@ -110,6 +110,34 @@ func TestRunCarriesOnAcrossARestart(t *testing.T) {
 	assert.Zero(t, d.exit.Code)
 }
 
+func TestJoiningACommandNeverMixesItsInput(t *testing.T) {
+	s := serve(t)
+	req := bash("tee copy")
+	req.RequestId = "shared"
+	first := converse(t, func(in io.Reader, out io.Writer) (*api.Exit, error) {
+		return s.Run(s.ctx, req, client.Stdio{Stdin: in, Stdout: out})
+	})
+	var want string
+	for i := range 12 {
+		want += fmt.Sprintln(i)
+		first.say(fmt.Sprintln(i))
+		first.hear("\n")
+	}
+
+	_, err := s.Run(s.ctx, req, client.Stdio{Stdin: bytes.NewReader(noise(8 << 20))})
+	require.Equal(t, codes.FailedPrecondition, status.Code(err), err)
+	watcher := converse(t, func(_ io.Reader, out io.Writer) (*api.Exit, error) {
+		return s.Run(s.ctx, req, client.Stdio{Stdout: out})
+	})
+	watcher.hear(want)
+
+	first.say("last\n")
+	first.in.Close()
+	require.NoError(t, first.end())
+	require.NoError(t, watcher.end())
+	assert.Equal(t, want+"last\n", s.bash("cat copy"))
+}
+
 func TestRunReportsItsOwnFailures(t *testing.T) {
 	s := serve(t)
 	_, err := s.Run(s.ctx, bash("cat"), client.Stdio{Stdin: iotest.ErrReader(io.ErrUnexpectedEOF)})
@@ -204,6 +232,19 @@ func TestAttachReportsARollback(t *testing.T) {
 	assert.Equal(t, api.ResetReason_RESET_REASON_ROLLED_BACK, <-resets)
 	d.say("echo again-$x\r")
 	d.hear("again-42")
+}
+
+func TestPatienceStartsAgainOnceAShellHasAnswered(t *testing.T) {
+	s := serve(t)
+	flaky, cuts := s.flaky(1 << 20)
+	// With this little patience, a second failure in one outage is the end.
+	c, err := client.New(client.Config{Addr: flaky.URL(), Token: s.Token, Patience: 1})
+	require.NoError(t, err)
+	defer c.Close()
+	d := s.attach(c, nil)
+	d.say("seq 1000000\r")
+	d.hear("\n1000000\r\n")
+	assert.Greater(t, cuts.Load(), int64(2))
 }
 
 func TestDetachingDeliversWhatWasTypedAndLeavesTheShell(t *testing.T) {

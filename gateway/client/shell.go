@@ -141,6 +141,7 @@ func (s *attachment) resume(ctx context.Context, c *Client, a *attempt) error {
 		if err != nil {
 			return s.ended(err)
 		}
+		a.advanced = true
 		if reset := frame.GetShellReset(); live && reset.GetReason() == api.ResetReason_RESET_REASON_ROLLED_BACK {
 			// Numbering starts again, and the sender may be holding a dropped input. Ask afresh, with none running.
 			return status.Error(codes.Unavailable, "the VM was taken back to its last checkpoint")
@@ -149,7 +150,7 @@ func (s *attachment) resume(ctx context.Context, c *Client, a *attempt) error {
 			return err
 		}
 		if !live && frame.GetShellStatus() != nil {
-			live, a.advanced = true, true
+			live = true
 			s.link(nil)
 			stop = sending(cancel, func() { s.send(ctx, stream) })
 		}
