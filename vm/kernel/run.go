@@ -6,6 +6,7 @@ import (
 
 	"dormouse/vm/engine"
 	"dormouse/vm/linux"
+	"dormouse/vm/status"
 	"dormouse/vm/wasm"
 )
 
@@ -208,6 +209,9 @@ func (p *Process) answer(result int64) { p.phase, p.result = answered, result }
 func errnoOf(err error) linux.Errno {
 	if errno, ok := errors.AsType[linux.Errno](err); ok {
 		return errno
+	}
+	if status.CodeOf(err) == status.ResourceExhausted {
+		return linux.ENOSPC // the store is full
 	}
 	return linux.EIO // a blob is corrupt or lost, or a commit failed
 }
