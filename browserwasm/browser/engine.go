@@ -4,13 +4,12 @@
 //
 // Go cannot block beneath a JavaScript frame, so a guest unwinds for every call. That leaves nothing
 // of a process in its WebAssembly instance, and lets it move between a few pooled memories.
-//
-// There is one thread and no preemption, so nothing here needs a lock.
 package browser
 
 import (
 	"context"
 	"fmt"
+	"sync"
 	"syscall/js"
 
 	"dormouse/vm/engine"
@@ -30,9 +29,11 @@ const (
 type Engine struct {
 	host js.Value
 	gate gate
-	pool pool
 
-	// Guests run one at a time, and share these.
+	// There is one thread, but any allocation can let another goroutine run, since it may
+	// have to wait for the collector. This guards all that follows, and every instance.
+	mu      sync.Mutex
+	pool    pool
 	state   wasm.HostState
 	unwound []uint64
 }
@@ -70,7 +71,15 @@ type program struct {
 func (p *program) Layout() *wasm.Layout { return p.layout }
 func (p *program) Size() int64          { return p.size }
 
-func (p *program) Instantiate() (engine.Instance, error) { return p.instantiate(p.layout.Pages, nil) }
+func (p *program) Instantiate() (engine.Instance, error) {
+	defer p.lock().Unlock()
+	return p.instantiate(p.layout.Pages, nil)
+}
+
+func (p *program) lock() *sync.Mutex {
+	p.engine.mu.Lock()
+	return &p.engine.mu
+}
 
 // instantiate makes an instance without parking keep.
 func (p *program) instantiate(pages uint32, keep *instance) (engine.Instance, error) {
@@ -83,6 +92,11 @@ func (p *program) instantiate(pages uint32, keep *instance) (engine.Instance, er
 }
 
 func (p *program) Close() {
+	defer p.lock().Unlock()
+	p.release()
+}
+
+func (p *program) release() {
 	if p.users--; p.users == 0 {
 		p.engine.pool.forget(p.module)
 	}

@@ -4,6 +4,7 @@ package browser
 
 import (
 	"runtime"
+	"sync"
 	"syscall/js"
 	"time"
 )
@@ -14,18 +15,22 @@ const slice = 4 * time.Millisecond
 // A gate lets the Worker take messages. Go returns to the event loop only when every goroutine is
 // blocked, so once a slice is over all the busy ones wait here for a message that the gate sent itself.
 type gate struct {
-	port    js.Value
-	opened  chan struct{} // nil unless that message is on its way
+	channel js.Value
+	posted  bool // that message is on its way
 	started time.Time
 	passes  int
+
+	mu     sync.Mutex
+	opened sync.Cond
 }
 
 func (g *gate) init() {
-	channel := js.Global().Get("MessageChannel").New()
-	g.port = channel.Get("port1")
-	channel.Get("port2").Set("onmessage", js.FuncOf(func(js.Value, []js.Value) any {
-		close(g.opened)
-		g.opened = nil
+	g.channel, g.opened.L = js.Global().Get("MessageChannel").New(), &g.mu
+	g.channel.Get("port2").Set("onmessage", js.FuncOf(func(js.Value, []js.Value) any {
+		g.mu.Lock()
+		defer g.mu.Unlock()
+		g.posted = false
+		g.opened.Broadcast()
 		return nil
 	}))
 }
@@ -39,13 +44,17 @@ func (g *gate) pass() {
 
 // yield lets other goroutines run, and the event loop if that is due.
 func (g *gate) yield() {
-	switch {
-	case g.opened == nil:
-		g.opened, g.started = make(chan struct{}), time.Now()
-		g.port.Call("postMessage", nil)
-	case time.Since(g.started) > slice:
-		<-g.opened
-	default:
+	g.mu.Lock()
+	post, wait := !g.posted, g.posted && time.Since(g.started) > slice
+	if post {
+		g.posted, g.started = true, time.Now()
+	} else if wait {
+		g.opened.Wait()
+	}
+	g.mu.Unlock()
+	if post {
+		g.channel.Get("port1").Call("postMessage", nil)
+	} else if !wait {
 		runtime.Gosched()
 	}
 }

@@ -34,6 +34,7 @@ func (in *instance) Run(result int64, call *engine.Call, _ func() int64) error {
 	} else {
 		e.gate.pass()
 	}
+	defer in.program.lock().Unlock()
 	if !in.resident() {
 		return errNoMemory
 	}
@@ -62,6 +63,7 @@ func (in *instance) holds(addr uint32, b []byte) bool {
 }
 
 func (in *instance) Read(addr uint32, b []byte) bool {
+	defer in.program.lock().Unlock()
 	ok := in.holds(addr, b)
 	if ok {
 		read(in.memory.id, addr, pointer(b), uint32(len(b)))
@@ -70,6 +72,7 @@ func (in *instance) Read(addr uint32, b []byte) bool {
 }
 
 func (in *instance) Write(addr uint32, b []byte) bool {
+	defer in.program.lock().Unlock()
 	ok := in.holds(addr, b)
 	if ok {
 		in.memory.touch(addr)
@@ -81,6 +84,7 @@ func (in *instance) Write(addr uint32, b []byte) bool {
 func (in *instance) Pages() uint32 { return in.pages }
 
 func (in *instance) Grow(pages uint32) bool {
+	defer in.program.lock().Unlock()
 	if pages > in.program.layout.MaxPages-in.pages || !in.resident() || !in.memory.ensure(in.pages+pages) {
 		return false
 	}
@@ -98,9 +102,13 @@ func (in *instance) Stack() engine.Stack {
 	return engine.Stack{Words: slices.Clone(in.saved), Floor: in.floor()}
 }
 
-func (in *instance) SetStack(s engine.Stack) { in.saved = append(in.saved[:0], s.Words...) }
+func (in *instance) SetStack(s engine.Stack) {
+	defer in.program.lock().Unlock()
+	in.saved = append(in.saved[:0], s.Words...)
+}
 
 func (in *instance) Clone() (engine.Instance, error) {
+	defer in.program.lock().Unlock()
 	if !in.resident() {
 		return nil, errNoMemory
 	}
@@ -116,9 +124,10 @@ func (in *instance) Clone() (engine.Instance, error) {
 }
 
 func (in *instance) Release() {
+	defer in.program.lock().Unlock()
 	if in.memory != nil {
 		in.program.engine.pool.unbind(in)
 	}
 	in.parked, in.saved = nil, nil
-	in.program.Close()
+	in.program.release()
 }
