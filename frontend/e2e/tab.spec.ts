@@ -41,7 +41,7 @@ test("Vim with unsaved text moves from the tab to the server and back", async ({
   const back = await visit(`${site.url}/browser.html?screenreader`);
   await back.give("Open", await exported.path());
   await back.showsVim(["tab", "server"]);
-  // That was the replay. Vim leaves keys unread if they come while it redraws for a new size, so wait for its ruler to move.
+  // That was the replay. Vim itself is running once it has moved its ruler to suit the new size.
   const { cols } = await back.size();
   await expect.poll(async () => (await back.rows()).at(-1).length).toBeGreaterThan(cols - 5);
   await back.type("\ntab again");
