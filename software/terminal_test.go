@@ -31,6 +31,14 @@ func TestVimWritesAScriptThatGitCommitsWithNoWarning(t *testing.T) {
 		v.Run("chmod +x hello.sh; ./hello.sh; git init; git add .; git commit -qm one; git rev-parse HEAD"))
 }
 
+func TestVimDoesNotWaitForAKeyWhenItIsHeldUp(t *testing.T) {
+	t.Parallel()
+	shell := vmtest.New(t).Open("bash", "-c", `
+		(while kill -STOP $$; do sleep 0.002; kill -CONT $$; sleep 0.001; done) &
+		exec vim --clean -c 'for i in range(5000) | call getchar(0) | endfor | quit'`)
+	assert.Zero(t, shell.Wait().Code)
+}
+
 func TestVimRunsCommandsAndCanBeSuspended(t *testing.T) {
 	t.Parallel()
 	v := vmtest.New(t)

@@ -8,6 +8,8 @@ notices=LICENSE
 
 cd src
 sed -i /setjmp/d osdef?.h.in # Here these are macros.
+# Held up for a millisecond while it looks for a key, Vim makes its timeout negative, and waits for ever.
+sed -i 's/wait_time -= elapsed_time;/wait_time -= MIN(elapsed_time, wait_time);/' ui.c
 configure --with-features=normal --with-tlib=tinfo --without-x \
 	--disable-{gui,netbeans,acl,gpm,selinux,smack,xattr,canberra,libsodium} \
 	vim_cv_{toupper_broken,getcwd_broken,stat_ignores_slash,timer_create_works}=no \

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
+	"sync"
 
 	"github.com/tetratelabs/wazero"
 	"github.com/tetratelabs/wazero/api"
@@ -24,6 +25,7 @@ type Engine struct {
 	private  wazero.Runtime
 	cache    wazero.CompilationCache // nil without a disk cache
 	cacheDir string
+	pruned   sync.Once
 	// turns bounds the memory that compiling untrusted programs can take at once.
 	turns   chan struct{}
 	options wasm.Options

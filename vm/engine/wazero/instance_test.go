@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"dormouse/vm/engine"
 	"dormouse/vm/wasm"
@@ -214,7 +215,12 @@ func TestAccessesAtTheEndOfMemory(t *testing.T) {
 }
 
 func TestPreparingIsDoneOnceAndDisturbsNoUser(t *testing.T) {
-	e := must(New(t.TempDir()))
+	dir := t.TempDir()
+	stale := filepath.Join(dir, "wazero-old", "code")
+	if err := errors.Join(os.Mkdir(filepath.Dir(stale), 0o700), os.WriteFile(stale, nil, 0o600), os.Chtimes(stale, time.Time{}, time.Unix(1, 0))); err != nil {
+		t.Fatal(err)
+	}
+	e := must(New(dir))
 	defer e.Close()
 	inUse := must(e.Compile(t.Context(), assemble(t, ticker), true))
 	defer inUse.Close()
@@ -227,6 +233,9 @@ func TestPreparingIsDoneOnceAndDisturbsNoUser(t *testing.T) {
 		if err != nil || reads != 1 {
 			t.Fatalf("after %d reads: %v", reads, err)
 		}
+	}
+	if _, err := os.Stat(stale); err == nil {
+		t.Error("an earlier build's code is still there")
 	}
 	in := start(inUse)
 	defer in.Release()

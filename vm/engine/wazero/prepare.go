@@ -3,9 +3,11 @@ package wazero
 import (
 	"context"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"runtime/debug"
+	"time"
 )
 
 // Prepare implements engine.Preparer. Finding the code's name in wazero's cache takes a rewrite, so a
@@ -22,6 +24,7 @@ func (e *Engine) Prepare(ctx context.Context, name string, executable func() ([]
 	if by, _ := os.ReadFile(note); string(by) == build {
 		return nil
 	}
+	e.pruned.Do(e.prune)
 	bytes, err := executable()
 	if err != nil {
 		return err
@@ -35,6 +38,17 @@ func (e *Engine) Prepare(ctx context.Context, name string, executable func() ([]
 		debug.FreeOSMemory() // a finalizer unmaps the code, which Go does not count as memory
 	}
 	return os.WriteFile(note, []byte(build), 0o600)
+}
+
+// prune removes code that is a month old, most of which earlier builds left. What is still wanted is compiled again.
+func (e *Engine) prune() {
+	names, _ := fs.Glob(os.DirFS(e.cacheDir), "wazero-*/*") // the pattern is valid
+	for _, name := range names {
+		path := filepath.Join(e.cacheDir, name)
+		if info, err := os.Stat(path); err == nil && time.Since(info.ModTime()) > 30*24*time.Hour {
+			_ = os.Remove(path) // it only takes up room
+		}
+	}
 }
 
 func thisBuild() (string, error) {
