@@ -56,7 +56,7 @@ func (r *Ref) Body() (*Body, error) {
 	if b := r.body.Load(); b != nil {
 		return b, nil
 	}
-	return nil, &Missing{r}
+	return nil, &Missing{Ref: r}
 }
 
 // Forget drops a stored blob's body, for a holder that has decoded it.
@@ -68,7 +68,11 @@ func (r *Ref) Forget() {
 
 // Missing is the error of an operation that needs a blob that is not in memory.
 // The operation has changed nothing: load the blob and try it again.
-type Missing struct{ Ref *Ref }
+type Missing struct {
+	Ref *Ref
+	// Ahead are others that will probably be wanted next.
+	Ahead []*Ref
+}
 
 func (m *Missing) Error() string { return fmt.Sprintf("blob %v is not loaded", m.Ref.hash) }
 

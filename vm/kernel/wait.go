@@ -6,6 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"dormouse/vm/blob"
 )
 
@@ -166,7 +168,16 @@ func (w *Waiter) load(err error) error {
 		return err
 	}
 	return w.background(func(ctx context.Context) error {
+		var ahead errgroup.Group
+		ahead.SetLimit(4)
+		for _, ref := range missing.Ahead {
+			ahead.Go(func() error {
+				_, err := w.k.blobs.Load(ctx, ref)
+				return err
+			})
+		}
 		_, err := w.k.fetch(ctx, missing.Ref)
+		_ = ahead.Wait() // what fails now will fail again when it is needed
 		return err
 	})
 }
