@@ -178,6 +178,22 @@ func TestAFailingStoreFailsTheAcknowledgementAndRecovers(t *testing.T) {
 	require.Equal(t, "100001\n", v.Run("wc -l <f"))
 }
 
+func TestAGuestsFsyncOutlastsAnOutage(t *testing.T) {
+	t.Parallel()
+	v := vmtest.New(t)
+	v.Store.Fail(status.Errorf(status.Unavailable, "the database is down"))
+	s := v.Open("bash", "-c", "echo kept >f; sync f; echo status $?")
+	s.ExpectProgram("bash")
+	for range 3 {
+		_, err := session.Exec(v.Context(), v, script("", "until ps -eo comm | grep -qx sync; do sleep 0.01; done"))
+		require.ErrorContains(t, err, "the database is down")
+	}
+	v.Store.Fail(nil)
+	s.Expect("status 0")
+	v.Crash()
+	require.Equal(t, "kept\n", v.Run("cat f"))
+}
+
 // slowStore holds each commit until it is let through.
 type slowStore struct {
 	*vmtest.Store

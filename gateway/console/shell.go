@@ -42,7 +42,8 @@ func Attach(ctx context.Context, c *client.Client, start *api.WatchShellRequest,
 			}
 		},
 		OnLink: func(err error) {
-			if err != nil {
+			// A full-screen program would not know to draw over it.
+			if err != nil && !screen.alternate {
 				notice("connection lost; reconnecting")
 			}
 		},

@@ -4,6 +4,7 @@ import (
 	"dormouse/proto/checkpoint"
 	"dormouse/vm/fs"
 	"dormouse/vm/linux"
+	"dormouse/vm/status"
 )
 
 // fileOverhead is what the kernel holds for an open file.
@@ -203,5 +204,15 @@ func (p *Process) sync() error {
 	if p.mark == 0 && !p.k.Affected() {
 		return nil
 	}
-	return p.k.Sync(&p.waiter, &p.mark)
+	return p.outlast(p.k.Sync(&p.waiter, &p.mark))
+}
+
+// outlast waits for a store that is out of reach, as a hard NFS mount does. An
+// error would only make the program give up on what is about to succeed.
+func (p *Process) outlast(err error) error {
+	if err == nil || status.CodeOf(err) != status.Unavailable {
+		return err
+	}
+	p.waiter.watch(&p.k.committed)
+	return errBusy
 }

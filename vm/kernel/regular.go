@@ -42,7 +42,7 @@ func (regular) read(_ *Process, f *File, dst *span) error {
 }
 
 func (regular) write(p *Process, f *File, src *span) error {
-	if err := p.k.Throttle(&p.waiter); err != nil && src.left > 0 {
+	if err := p.outlast(p.k.Throttle(&p.waiter)); err != nil && src.left > 0 {
 		return err
 	}
 	for stop := src.done + maxStride; src.left > 0; {

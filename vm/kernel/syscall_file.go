@@ -216,7 +216,7 @@ func sysFallocate(p *Process, a args) (int64, error) {
 		return 0, nil
 	}
 	// Writing back what is there, or zeros, makes the space the file's own.
-	if err := p.k.Throttle(&p.waiter); err != nil {
+	if err := p.outlast(p.k.Throttle(&p.waiter)); err != nil {
 		return 0, err
 	}
 	contents, err := f.inode.View(offset + p.done)
