@@ -87,7 +87,7 @@ func TestControlC(t *testing.T) {
 	eachManner(t, func(t *testing.T, v *vmtest.VM) {
 		s := v.Open()
 		for _, endless := range []string{
-			"echo $go; while :; do :; done", "echo $go; while :; do sleep 0.0001; done", "yes $go", "yes | { echo $go; cat >/dev/null; }",
+			"echo $go; while :; do :; done", "echo $go; while :; do sleep 0.0001; done", "yes $go", "yes $go | cat",
 		} {
 			s.Type("go=$((1+1))go; " + endless + "\r")
 			s.Expect("2go")
@@ -97,6 +97,17 @@ func TestControlC(t *testing.T) {
 		s.Type("echo status $?\r")
 		s.Expect("status 130")
 	})
+}
+
+func TestControlCEndsALoopWhereverItFalls(t *testing.T) {
+	t.Parallel()
+	s := vmtest.New(t).Open()
+	for range 300 {
+		s.Type("while :; do echo $((6*7)); sleep 0; done\r")
+		s.Expect("42\r\n")
+		s.Type("\x03")
+		s.Expect("$ ")
+	}
 }
 
 func TestWindowSize(t *testing.T) {

@@ -8,6 +8,10 @@ casts=yes
 
 # Without iconv this function lacks a parameter that its callers pass.
 sed -i 's/^fnx_fromfs (string)$/fnx_fromfs (string, length)/' lib/sh/fnxform.c
+# A child forgets a Ctrl-C that comes before it has reset its handlers, so a loop of short commands goes on.
+sed -i '/^execute_disk_command (/,/^}/s/restore_original_signals ();/& if (interrupt_state \&\& !async) kill (getpid (), SIGINT);/' execute_cmd.c
+# After a Ctrl-C just before a fork, the child takes the terminal from the new prompt, and the shell exits.
+sed -i '/^throw_to_top_level/,/^}/s/give_terminal_to (shell_pgrp, 0);/{ if (getpid () == shell_pgrp \&\& pipeline_pgrp > 0 \&\& pipeline_pgrp != shell_pgrp) { kill (-pipeline_pgrp, SIGKILL); kill_current_pipeline (); } & }/' sig.c
 CFLAGS+=" -Wno-implicit-function-declaration -Wno-implicit-int -Wno-deprecated-non-prototype -Wno-parentheses"
 CPPFLAGS+=" -DDEFAULT_PATH_VALUE='\"/usr/local/bin:/opt/dormouse/bin:/usr/bin:/bin\"'"
 configure --without-bash-malloc --disable-net-redirections \
