@@ -18,8 +18,6 @@ import (
 const (
 	// window is how much an attached client may be sent beyond what it has rendered.
 	window = 512 << 10
-	// flood is the size of a frame that is probably not the last.
-	flood = 64 << 10
 	// heartbeat is how often a client that has no credit hears that the stream is alive.
 	heartbeat = 10 * time.Second
 )
@@ -94,59 +92,34 @@ func AttachShell(ctx context.Context, vm Caller, start *api.WatchShellRequest, i
 
 // detach gives up the client's place, if it has one that is worth waking the VM for.
 func (s *shellStream) detach(ctx context.Context) {
-	s.mu.Lock()
-	holding := s.status != nil && !s.place.ReadOnly && !s.asleep
-	s.mu.Unlock()
-	if holding {
+	if s.status != nil && !s.place.ReadOnly && !s.asleep {
 		tidy(ctx, s.vm, &machine.DetachShell{ShellId: s.place.ShellId, ClientId: s.place.ClientId})
 	}
 }
 
 func (s *shellStream) pull(ctx context.Context) error {
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
 	var pacer pacer
-	read := func() ([]*api.ShellFrame, error) { return s.read(ctx) }
-	for next := read; ; {
-		frames, err := next()
+	for {
+		read := s.nextRead()
+		if read.Credit == 0 {
+			if err := s.awaitCredit(ctx, read.Status); err != nil {
+				return err
+			}
+			continue
+		}
+		reply, err := Call[*machine.ShellFrames](ctx, s.vm, read)
 		if err != nil {
 			return err
 		}
 		size := 0
-		for _, frame := range frames {
-			size += len(frame.GetShellData().GetData())
-		}
-		// In a flood the next frames are fetched while these are sent, which hides the way to another node.
-		if next = read; size >= flood {
-			next = sync.OnceValues(read)
-			go next() //nolint:errcheck // calling it again returns the same
-		}
-		for _, frame := range frames {
+		for _, frame := range s.note(reply) {
 			if err := s.out.Send(frame); err != nil || frame.GetShellExit() != nil {
 				return err
 			}
+			size += len(frame.GetShellData().GetData())
 		}
 		pacer.pace(size)
 	}
-}
-
-// read returns the client's next frames, once it has credit for them.
-func (s *shellStream) read(ctx context.Context) ([]*api.ShellFrame, error) {
-	request := s.nextRead()
-	for ; request.Credit == 0; request = s.nextRead() {
-		select {
-		case <-s.credited:
-		case <-time.After(heartbeat):
-			return []*api.ShellFrame{statusFrame(request.Status)}, nil
-		case <-ctx.Done():
-			return nil, ctx.Err()
-		}
-	}
-	reply, err := Call[*machine.ShellFrames](ctx, s.vm, request)
-	if err != nil {
-		return nil, err
-	}
-	return s.note(reply), nil
 }
 
 func (s *shellStream) nextRead() *machine.ReadShell {
@@ -163,6 +136,17 @@ func (s *shellStream) nextRead() *machine.ReadShell {
 		},
 		Acked: s.acked, Credit: uint32(window - min(p.Offset-s.acked, window)), StderrOffset: s.stderrOffset,
 		Status: s.status, Asleep: s.asleep, Answers: s.attached,
+	}
+}
+
+func (s *shellStream) awaitCredit(ctx context.Context, last *api.ShellStatus) error {
+	select {
+	case <-s.credited:
+		return nil
+	case <-time.After(heartbeat):
+		return s.out.Send(statusFrame(last))
+	case <-ctx.Done():
+		return ctx.Err()
 	}
 }
 
