@@ -276,7 +276,7 @@ func TestASleepingVMKnowsWhenToWake(t *testing.T) {
 func TestACommitCostsWhatChanged(t *testing.T) {
 	t.Parallel()
 	v := vmtest.New(t)
-	v.WriteFile("large", 0o644, noise(20<<20))
+	v.WriteFile("large", 0o644, vmtest.Noise(20<<20))
 	v.Run("mkdir d; cd d; seq 5000 | xargs touch")
 	v.Open("bash", "-c", "x=$(head -c 4000000 /dev/urandom | base64); echo ready; read -r").Expect("ready")
 	v.Restart()
@@ -292,7 +292,7 @@ func TestACommitCostsWhatChanged(t *testing.T) {
 func TestACorruptBlobIsAnIOError(t *testing.T) {
 	t.Parallel()
 	v := vmtest.New(t)
-	contents := noise(10_000)
+	contents := vmtest.Noise(10_000)
 	v.WriteFile("f", 0o644, contents)
 	v.Restart()
 	hash := blob.Sum(nil, contents)
@@ -388,7 +388,7 @@ func FuzzCheckpoint(f *testing.F) {
 	require.NoError(f, err)
 	host := vmtest.NewHost(f, 0)
 	for seed := range 40 {
-		f.Add(noise(3 * 40)[3*seed:][:3])
+		f.Add(vmtest.Noise(3 * 40)[3*seed:][:3])
 	}
 	f.Fuzz(func(t *testing.T, edits []byte) {
 		forged := forge(t, &v.Store.Memory, root, func(payload []byte) []byte {

@@ -3,7 +3,6 @@ package vm_test
 import (
 	"bytes"
 	"context"
-	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
@@ -41,12 +40,6 @@ func stream(v *vmtest.VM, start *api.ExecStart, inputs ...*api.ExecStreamRequest
 	return stdout, last, err
 }
 
-func noise(size int) []byte {
-	b := make([]byte, size)
-	_, _ = rand.NewChaCha8([32]byte{}).Read(b)
-	return b
-}
-
 func TestExec(t *testing.T) {
 	eachManner(t, func(t *testing.T, v *vmtest.VM) {
 		request := script("", `cat; echo "$PWD $X $HOME $LANG" >&2; exit 7`)
@@ -61,7 +54,7 @@ func TestExec(t *testing.T) {
 
 func TestExecStreamPassesBinaryDataBothWays(t *testing.T) {
 	eachManner(t, func(t *testing.T, v *vmtest.VM) {
-		data := noise(6 << 20)
+		data := vmtest.Noise(6 << 20)
 		var inputs []*api.ExecStreamRequest
 		for part := range slices.Chunk(data, 100_000) {
 			inputs = append(inputs, &api.ExecStreamRequest{Message: &api.ExecStreamRequest_Input{Input: &api.ExecInput{Data: part}}})

@@ -36,7 +36,7 @@ func upload(v *vmtest.VM, parts ...*api.WriteFileRequest) (*api.WriteFileRespons
 func TestATreeIsCopiedWithItsModesLinksAndTimes(t *testing.T) {
 	t.Parallel()
 	from, to := vmtest.New(t), vmtest.New(t)
-	from.WriteFile("tree/deep/er/large", 0o640, noise(3<<20+5))
+	from.WriteFile("tree/deep/er/large", 0o640, vmtest.Noise(3<<20+5))
 	from.Run(`cd tree; mkdir many locked; (cd many; seq 3000 | xargs touch); echo x >$'caf\xe9 \n*'; echo '#!/bin/sh' >locked/run
 		ln locked/run hard; ln -s ../nowhere soft; chmod 4751 hard; chmod 555 locked; touch -d 2001-02-03 deep; truncate -s 200000 sparse`)
 	from.Restart()
@@ -81,7 +81,7 @@ func TestACutUploadLeavesTheOldFile(t *testing.T) {
 	v := vmtest.New(t)
 	v.Run("echo old >f")
 	before := v.Machine().Status().Usage
-	first := &api.WriteFileRequest{File: &api.FileInfo{Path: "f"}, Data: noise(3 << 20)}
+	first := &api.WriteFileRequest{File: &api.FileInfo{Path: "f"}, Data: vmtest.Noise(3 << 20)}
 	_, err := session.WriteFile(v.Context(), v, first, cut{})
 	require.ErrorContains(t, err, "the connection was lost")
 
@@ -106,7 +106,7 @@ func TestFilesCanBeLargerThanTheMemoryTheyGet(t *testing.T) {
 func TestAFileThatIsRemovedIsStillDownloadedWhole(t *testing.T) {
 	t.Parallel()
 	v := vmtest.New(t)
-	want := noise(5 << 20)
+	want := vmtest.Noise(5 << 20)
 	v.WriteFile("f", 0o644, want)
 	v.Restart()
 	var got []byte
@@ -182,7 +182,7 @@ func TestFileCallsRefuseBadInput(t *testing.T) {
 		cause string
 		parts []*api.WriteFileRequest
 	}{
-		{"limit file_bytes", []*api.WriteFileRequest{{File: &api.FileInfo{Path: "f"}, Data: noise(2 << 20)}}},
+		{"limit file_bytes", []*api.WriteFileRequest{{File: &api.FileInfo{Path: "f"}, Data: vmtest.Noise(2 << 20)}}},
 		{"Is a directory", []*api.WriteFileRequest{{File: &api.FileInfo{Path: "/tmp"}}}},
 		{"Not a directory", []*api.WriteFileRequest{{File: &api.FileInfo{Path: "f/x"}}}},
 		{"Permission denied", []*api.WriteFileRequest{{File: &api.FileInfo{Path: "/bin/ls"}}}},

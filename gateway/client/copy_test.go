@@ -16,6 +16,7 @@ import (
 	"google.golang.org/grpc/status"
 
 	"dormouse/proto/api"
+	"dormouse/vm/vmtest"
 )
 
 func native(t *testing.T, dir, script string) string {
@@ -100,7 +101,7 @@ func TestLinksNeverLeadACopyOutside(t *testing.T) {
 func TestAFailedCopyKeepsWhatWasThere(t *testing.T) {
 	s, dir := serve(t), t.TempDir()
 	s.bash("echo old > file; mkdir folder")
-	err := s.Put(s.ctx, vm, "file", io.MultiReader(bytes.NewReader(noise(3<<20)), iotest.ErrReader(io.ErrUnexpectedEOF)))
+	err := s.Put(s.ctx, vm, "file", io.MultiReader(bytes.NewReader(vmtest.Noise(3<<20)), iotest.ErrReader(io.ErrUnexpectedEOF)))
 	require.ErrorIs(t, err, io.ErrUnexpectedEOF)
 	assert.Equal(t, "old\n", s.bash("cat file"))
 
@@ -120,7 +121,7 @@ func TestAFailedCopyKeepsWhatWasThere(t *testing.T) {
 
 func TestAnExportComesBackAsAnotherVM(t *testing.T) {
 	s := serve(t)
-	data := noise(3 << 20)
+	data := vmtest.Noise(3 << 20)
 	require.NoError(t, s.Put(s.ctx, vm, "data", bytes.NewReader(data)))
 	var export, back bytes.Buffer
 	require.NoError(t, s.Export(s.ctx, vm, &export))

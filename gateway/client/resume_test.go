@@ -17,12 +17,13 @@ import (
 
 	"dormouse/gateway/client"
 	"dormouse/proto/api"
+	"dormouse/vm/vmtest"
 )
 
 func TestRunLosesNothingToCutConnections(t *testing.T) {
 	s := serve(t)
 	c, cuts := s.flaky(2 << 20)
-	input := noise(20 << 20)
+	input := vmtest.Noise(20 << 20)
 	var stdout, stderr bytes.Buffer
 	exit, err := c.Run(s.ctx, bash("echo once >> runs; cat; echo done >&2; exit 3"),
 		client.Stdio{Stdin: bytes.NewReader(input), Stdout: &stdout, Stderr: &stderr})
@@ -124,7 +125,7 @@ func TestJoiningACommandNeverMixesItsInput(t *testing.T) {
 		first.hear("\n")
 	}
 
-	_, err := s.Run(s.ctx, req, client.Stdio{Stdin: bytes.NewReader(noise(8 << 20))})
+	_, err := s.Run(s.ctx, req, client.Stdio{Stdin: bytes.NewReader(vmtest.Noise(8 << 20))})
 	require.Equal(t, codes.FailedPrecondition, status.Code(err), err)
 	watcher := converse(t, func(_ io.Reader, out io.Writer) (*api.Exit, error) {
 		return s.Run(s.ctx, req, client.Stdio{Stdout: out})

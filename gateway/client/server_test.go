@@ -86,9 +86,3 @@ func (s *server) flaky(least int64) (_ *client.Client, cuts *atomic.Int64) {
 	}()
 	return s.clientOf(listener.Addr().String()), cuts
 }
-
-func noise(size int) []byte {
-	data := make([]byte, size)
-	_, _ = rand.NewChaCha8([32]byte{}).Read(data)
-	return data
-}
