@@ -35,7 +35,7 @@ func TestVimDoesNotWaitForAKeyWhenItIsHeldUp(t *testing.T) {
 	t.Parallel()
 	shell := vmtest.New(t).Open("bash", "-c", `
 		(while kill -STOP $$; do sleep 0.002; kill -CONT $$; sleep 0.001; done) &
-		exec vim --clean -c 'for i in range(5000) | call getchar(0) | endfor | quit'`)
+		exec vim --clean -c 'for i in range(100000) | call getchar(0) | endfor | quit'`)
 	assert.Zero(t, shell.Wait().Code)
 }
 
