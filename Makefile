@@ -13,6 +13,9 @@ GRPCURL_VERSION       := v1.9.3
 GOLANGCI_LINT := $(CACHE)/tools/golangci-lint-$(GOLANGCI_LINT_VERSION)/golangci-lint
 GRPCURL       := $(CACHE)/tools/grpcurl-$(GRPCURL_VERSION)/grpcurl
 
+# The linter caches findings by content but with their paths, which would mislead it in a second checkout.
+export GOLANGCI_LINT_CACHE := $(CURDIR)/bin/lint-cache
+
 NPM          := npm --prefix frontend
 NODE_MODULES := frontend/node_modules/.package-lock.json
 BUF          := "$(CURDIR)/frontend/node_modules/.bin/buf"
