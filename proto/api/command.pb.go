@@ -98,13 +98,16 @@ type ExecRequest struct {
 	Cwd string `protobuf:"bytes,3,opt,name=cwd,proto3" json:"cwd,omitempty"`
 	// Added to the default environment.
 	Env map[string]string `protobuf:"bytes,4,rep,name=env,proto3" json:"env,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
-	// Standard input, at most 2 MiB. In a stream, more may follow.
+	// Standard input, at most 2 MiB. In a stream, more may follow. With none to come, the program gets /dev/null.
 	Stdin []byte `protobuf:"bytes,5,opt,name=stdin,proto3" json:"stdin,omitempty"`
 	// When it runs out, the command's whole process tree is killed. Absent means never.
 	Timeout *durationpb.Duration `protobuf:"bytes,6,opt,name=timeout,proto3" json:"timeout,omitempty"`
 	// With an ID the command outlives its call, and repeating the ID joins it or returns its result.
 	// Without one it ends with its call.
-	RequestId     string `protobuf:"bytes,7,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
+	RequestId string `protobuf:"bytes,7,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
+	// In a stream, says that no input follows stdin, as none does in Exec. Without it the program always gets a pipe,
+	// and some programs, such as rg, then read that instead of their files.
+	StdinComplete bool `protobuf:"varint,8,opt,name=stdin_complete,json=stdinComplete,proto3" json:"stdin_complete,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -186,6 +189,13 @@ func (x *ExecRequest) GetRequestId() string {
 		return x.RequestId
 	}
 	return ""
+}
+
+func (x *ExecRequest) GetStdinComplete() bool {
+	if x != nil {
+		return x.StdinComplete
+	}
+	return false
 }
 
 // A finished command.
@@ -740,7 +750,7 @@ const file_dormouse_v1_command_proto_rawDesc = "" +
 	"\x04Exit\x12\x12\n" +
 	"\x04code\x18\x01 \x01(\x05R\x04code\x12\x16\n" +
 	"\x06signal\x18\x02 \x01(\x05R\x06signal\x12\x1b\n" +
-	"\ttimed_out\x18\x03 \x01(\bR\btimedOut\"\x9a\x02\n" +
+	"\ttimed_out\x18\x03 \x01(\bR\btimedOut\"\xc1\x02\n" +
 	"\vExecRequest\x12\x0e\n" +
 	"\x02vm\x18\x01 \x01(\tR\x02vm\x12\x12\n" +
 	"\x04argv\x18\x02 \x03(\tR\x04argv\x12\x10\n" +
@@ -749,7 +759,8 @@ const file_dormouse_v1_command_proto_rawDesc = "" +
 	"\x05stdin\x18\x05 \x01(\fR\x05stdin\x123\n" +
 	"\atimeout\x18\x06 \x01(\v2\x19.google.protobuf.DurationR\atimeout\x12\x1d\n" +
 	"\n" +
-	"request_id\x18\a \x01(\tR\trequestId\x1a6\n" +
+	"request_id\x18\a \x01(\tR\trequestId\x12%\n" +
+	"\x0estdin_complete\x18\b \x01(\bR\rstdinComplete\x1a6\n" +
 	"\bEnvEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\x83\x01\n" +
