@@ -118,7 +118,7 @@ func (s *shell) program() string { return strings.ToValidUTF8(s.terminal.Program
 
 func (s *shell) describe() *api.Shell {
 	return &api.Shell{
-		Id: s.id, Argv: s.argv, Size: s.size(), Program: s.program(),
+		Id: s.id, Argv: s.argv, Size: s.size(), Program: s.program(), Cwd: api.EscapePath(s.terminal.Folder()),
 		CreateTime: timestamppb.New(time.Unix(0, s.created)), Exit: s.exit(),
 	}
 }

@@ -60,6 +60,26 @@ func TestLineEditing(t *testing.T) {
 	})
 }
 
+func TestAShellTellsItsFolder(t *testing.T) {
+	v := vmtest.New(t)
+	s := v.Open()
+	folder := func() string { return call[*api.ListShellsResponse](t, v, new(api.ListShellsRequest)).Shells[0].Cwd }
+	require.Equal(t, "/workspace", folder())
+	for _, step := range [][2]string{
+		{`mkdir $'\xff'; cd $'\xff'; echo done$?`, "/workspace/\U0010FFFF"},
+		{`true | { cat; echo done$?; sleep 1000; }`, "/workspace/\U0010FFFF"},
+		{`(cd /tmp; echo done$?; sleep 1000)`, "/tmp"},
+		{`rmdir "$PWD"; echo done$?`, ""},
+	} {
+		s.Type(step[0] + "\r")
+		s.Expect("done0")
+		require.Equal(t, step[1], folder(), step[0])
+		s.Type("\x03")
+		s.Expect("^C")
+		s.Expect("$ ")
+	}
+}
+
 func TestJobControl(t *testing.T) {
 	eachManner(t, func(t *testing.T, v *vmtest.VM) {
 		s := v.Open()

@@ -89,7 +89,9 @@ type Shell struct {
 	// When it was opened.
 	CreateTime *timestamppb.Timestamp `protobuf:"bytes,5,opt,name=create_time,json=createTime,proto3" json:"create_time,omitempty"`
 	// Present once it has ended. An ended shell stays readable until it is closed or its place is needed.
-	Exit          *Exit `protobuf:"bytes,6,opt,name=exit,proto3" json:"exit,omitempty"`
+	Exit *Exit `protobuf:"bytes,6,opt,name=exit,proto3" json:"exit,omitempty"`
+	// The folder that the program in the foreground works in. Empty if the shell has ended, or the folder was removed.
+	Cwd           string `protobuf:"bytes,7,opt,name=cwd,proto3" json:"cwd,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -164,6 +166,13 @@ func (x *Shell) GetExit() *Exit {
 		return x.Exit
 	}
 	return nil
+}
+
+func (x *Shell) GetCwd() string {
+	if x != nil {
+		return x.Cwd
+	}
+	return ""
 }
 
 // A terminal's size in characters: 1 to 10,000 each way.
@@ -1382,7 +1391,7 @@ var File_dormouse_v1_shell_proto protoreflect.FileDescriptor
 
 const file_dormouse_v1_shell_proto_rawDesc = "" +
 	"\n" +
-	"\x17dormouse/v1/shell.proto\x12\vdormouse.v1\x1a\x19dormouse/v1/command.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xd8\x01\n" +
+	"\x17dormouse/v1/shell.proto\x12\vdormouse.v1\x1a\x19dormouse/v1/command.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xea\x01\n" +
 	"\x05Shell\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04argv\x18\x02 \x03(\tR\x04argv\x12-\n" +
@@ -1390,7 +1399,8 @@ const file_dormouse_v1_shell_proto_rawDesc = "" +
 	"\aprogram\x18\x04 \x01(\tR\aprogram\x12;\n" +
 	"\vcreate_time\x18\x05 \x01(\v2\x1a.google.protobuf.TimestampR\n" +
 	"createTime\x12%\n" +
-	"\x04exit\x18\x06 \x01(\v2\x11.dormouse.v1.ExitR\x04exit\"6\n" +
+	"\x04exit\x18\x06 \x01(\v2\x11.dormouse.v1.ExitR\x04exit\x12\x10\n" +
+	"\x03cwd\x18\a \x01(\tR\x03cwd\"6\n" +
 	"\fTerminalSize\x12\x12\n" +
 	"\x04cols\x18\x01 \x01(\rR\x04cols\x12\x12\n" +
 	"\x04rows\x18\x02 \x01(\rR\x04rows\"\xa5\x02\n" +

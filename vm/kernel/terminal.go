@@ -115,6 +115,17 @@ func (t *Terminal) Program() string {
 	return ""
 }
 
+// Folder returns where the program in the foreground works, or "" if there is no such place.
+func (t *Terminal) Folder() string {
+	// The first program of a pipeline may have ended, and the session's leader then stands in for it.
+	for _, p := range []*Process{t.k.memberOf(t.foreground), t.k.processes[t.session]} {
+		if p != nil && p.cwd != nil && p.cwd.Names > 0 {
+			return p.cwd.Path()
+		}
+	}
+	return ""
+}
+
 // Backlog returns how much has been typed that the line discipline has no room for yet.
 func (t *Terminal) Backlog() int64 { return t.typed.Len() }
 
