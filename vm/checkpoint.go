@@ -80,7 +80,19 @@ func (h *Host) Verify(ctx context.Context, src blob.Source, root blob.Hash, limi
 			return nil, kernel.Exhausted(check.name, check.limit)
 		}
 	}
-	return usage, explainDamage(r.VerifyFiles(), status.InvalidArgument)
+	return usage, explainDamage(verifyFiles(r), status.InvalidArgument)
+}
+
+func verifyFiles(r *kernel.Restored) (err error) {
+	defer blameForgery(&err)
+	return r.VerifyFiles()
+}
+
+// blameForgery is deferred, so that a forgery that the checks have missed does not end the server.
+func blameForgery(err *error) {
+	if r := recover(); r != nil {
+		*err = fmt.Errorf("%w: reading it caused a panic: %v", blob.ErrCorrupt, r)
+	}
 }
 
 func explainDamage(err error, code status.Code) error {
@@ -99,14 +111,11 @@ func explainDamage(err error, code status.Code) error {
 func (h *Host) read(ctx context.Context, config Config, root blob.Hash) (_ *Machine, _ *kernel.Restored, err error) {
 	m, kc := h.newMachine(config)
 	defer func() {
-		// A forgery that the checks have missed must not end the server.
-		if r := recover(); r != nil {
-			err = fmt.Errorf("%w: reading it caused a panic: %v", blob.ErrCorrupt, r)
-		}
 		if err != nil && m.k != nil {
 			m.Close()
 		}
 	}()
+	defer blameForgery(&err)
 	body, err := blob.NewCache(kc.Blobs, 0).Read(ctx, blob.Stored(root))
 	if err != nil {
 		return nil, nil, err

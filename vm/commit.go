@@ -80,9 +80,7 @@ func (m *Machine) commitSoon() {
 	if !m.requested {
 		m.requested = true
 		go func() {
-			m.turn <- struct{}{}
-			_ = m.commitChanges() // the kernel tells those who wait, and asks again
-			<-m.turn
+			_ = m.inTurn(m.k.Context(), m.commitChanges) // the kernel tells those who wait, and asks again
 		}()
 	}
 }
@@ -103,8 +101,13 @@ func (m *Machine) inTurn(ctx context.Context, f func() error) error {
 	}
 	done := make(chan error, 1)
 	go func() {
-		defer func() { <-m.turn }()
-		done <- f()
+		var err error
+		defer func() {
+			<-m.turn
+			done <- err
+		}()
+		defer m.k.Contain(&err)
+		err = f()
 	}()
 	select {
 	case err := <-done:
@@ -180,9 +183,10 @@ func (m *Machine) commit(final bool) error {
 }
 
 // Export writes a VM that has no store as one file.
-func (m *Machine) Export(ctx context.Context, w io.Writer) error {
+func (m *Machine) Export(ctx context.Context, w io.Writer) (err error) {
+	defer m.k.Contain(&err)
 	var batch *blob.Batch
-	err := m.inTurn(ctx, func() error {
+	err = m.inTurn(ctx, func() error {
 		_, root, err := m.capture(false, func(*kernel.Capture) {})
 		if err == nil {
 			batch = blob.Seal(root)

@@ -114,8 +114,9 @@ func (m *Machine) releaseWhenStopped() {
 // Call makes a call of the API that works inside a VM, or one of package machine.
 // It may wait: for a commit if it acknowledges a change, and up to Heartbeat if
 // it asks for news or for room.
-func (m *Machine) Call(ctx context.Context, request proto.Message) (proto.Message, error) {
-	reply, err := m.dispatch(ctx, request)
+func (m *Machine) Call(ctx context.Context, request proto.Message) (reply proto.Message, err error) {
+	defer m.k.Contain(&err)
+	reply, err = m.dispatch(ctx, request)
 	if errors.Is(err, errPending) {
 		return new(machine.Pending), nil
 	} else if err != nil {
@@ -278,7 +279,7 @@ func (m *Machine) Close() { m.k.Stop(ErrStopped) }
 // Done is closed when the machine has stopped.
 func (m *Machine) Done() <-chan struct{} { return m.k.Context().Done() }
 
-// Err returns why the machine stopped by itself: a panic in its kernel, or ErrFenced.
+// Err returns why the machine stopped by itself: a panic, or ErrFenced.
 func (m *Machine) Err() error {
 	if err := context.Cause(m.k.Context()); !errors.Is(err, ErrStopped) {
 		return err

@@ -93,6 +93,7 @@ func (x *exchange) launch(head string) {
 	k.exchanges[x] = true
 	k.Affect()
 	k.goroutines.Go(func() {
+		defer k.Contain(nil)
 		err := x.carry(ctx, request)
 		_ = k.Do(k.ctx, func(*Waiter) error { // if the kernel has stopped, there is nobody to tell
 			x.land(err)

@@ -256,6 +256,17 @@ func (k *Kernel) contain(then func()) {
 	}
 }
 
+// Contain is contain for work outside the lock. Every goroutine that works for
+// one VM defers it. After a panic the error, if there is one to set, is ErrStopped.
+func (k *Kernel) Contain(err *error) {
+	if r := recover(); r != nil {
+		k.Inspect(func() { panic(r) })
+		if err != nil {
+			*err = ErrStopped
+		}
+	}
+}
+
 func (k *Kernel) stop(cause error) {
 	if k.stopped {
 		return

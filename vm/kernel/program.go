@@ -86,24 +86,34 @@ func (ps *programs) compile(ctx context.Context, hash blob.Hash, executable []by
 	ps.byHash[hash] = prog
 	ps.mu.Unlock()
 
-	// Others may be waiting for this, so it does not end with its first caller.
-	compiled, err := ps.engine.Compile(context.WithoutCancel(ctx), executable, shared)
+	// Others may be waiting for this, so neither its first caller nor a panic may strand it.
+	var compiled engine.Program
+	defer func() { ps.settle(prog, compiled) }()
+	compiled, prog.err = prog.build(context.WithoutCancel(ctx), ps.engine, executable)
+	return prog.err
+}
+
+func (prog *program) build(ctx context.Context, e engine.Engine, executable []byte) (engine.Program, error) {
+	compiled, err := e.Compile(ctx, executable, prog.shared)
 	if err == nil {
-		if err = prog.link(compiled.Layout()); err != nil {
-			compiled.Close()
+		if err = prog.link(compiled.Layout()); err == nil {
+			return compiled, nil
 		}
+		compiled.Close()
 	}
+	return nil, &badExecutable{linux.ENOEXEC, "not a WebAssembly program that can run here: " + err.Error()}
+}
+
+// settle ends the wait for a program. One that has no code is forgotten, and can be tried again.
+func (ps *programs) settle(prog *program, compiled engine.Program) {
 	ps.mu.Lock()
 	defer ps.mu.Unlock()
 	defer close(prog.ready)
-	if err != nil {
-		delete(ps.byHash, hash)
-		prog.err = &badExecutable{linux.ENOEXEC, "not a WebAssembly program that can run here: " + err.Error()}
-		return prog.err
+	if prog.Program = compiled; compiled == nil {
+		delete(ps.byHash, prog.hash)
+	} else {
+		ps.rest(prog)
 	}
-	prog.Program = compiled
-	ps.rest(prog)
-	return nil
 }
 
 // abis holds the handlers of imports, by module and name.

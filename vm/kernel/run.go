@@ -69,6 +69,7 @@ func (p *Process) start() {
 // guest's stack, or unwind for each; a checkpoint or a fork makes it unwind.
 func (p *Process) run() {
 	defer p.cleanUp()
+	defer p.k.Contain(nil)
 	onStack := func() int64 { return p.serve(true, nil) }
 	var fault error
 	for {
@@ -83,9 +84,7 @@ func (p *Process) run() {
 
 func (p *Process) cleanUp() {
 	k := p.k
-	if r := recover(); r != nil {
-		k.Inspect(func() { panic(r) }) // a bug in the engine ends the VM as one in the kernel does
-	}
+	defer k.Contain(nil)
 	k.host.scheduler.leave(&p.turn)
 	if p.clone != nil {
 		p.clone.Release()
@@ -108,6 +107,8 @@ func (p *Process) freeSpent() {
 // serve returns when the guest may go on, with the result of its call. If the
 // guest is on the stack it may return Suspend instead, to be called again once
 // it is not. Abandon means that the guest has no future.
+//
+//nolint:errorlint // see wait
 func (p *Process) serve(onStack bool, fault error) (result int64) {
 	k := p.k
 	k.mu.Lock()
@@ -171,6 +172,8 @@ func (p *Process) step() error {
 }
 
 // attempt makes the current call.
+//
+//nolint:errorlint // see wait
 func (p *Process) attempt() error {
 	if err := p.shareProcessor(p.call.Import == engine.Safepoint); err != nil {
 		return err

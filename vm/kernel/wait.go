@@ -9,10 +9,11 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"dormouse/vm/blob"
+	"dormouse/vm/linux"
 )
 
-// A wait is the error of an operation that must be run again. Waits and
-// *blob.Missing are on every call's path, and are never wrapped.
+// A wait is the error of an operation that must be run again. Waits, errnos and
+// *blob.Missing are on every call's path, so they are compared and never unwrapped.
 type wait struct{ why string }
 
 func (w *wait) Error() string { return w.why }
@@ -29,7 +30,13 @@ var (
 )
 
 func isWaiting(err error) bool {
-	_, ok := err.(*wait)
+	_, ok := err.(*wait) //nolint:errorlint // see wait
+	return ok
+}
+
+// isErrno tells an answer for the guest from a wait or a missing blob.
+func isErrno(err error) bool {
+	_, ok := err.(linux.Errno) //nolint:errorlint // see wait
 	return ok
 }
 
@@ -151,6 +158,7 @@ func (w *Waiter) background(work func(context.Context) error) error {
 	w.watch(&t.finished)
 	go func() {
 		defer cancel()
+		defer w.k.Contain(nil)
 		err := work(ctx)
 		w.k.Inspect(func() {
 			t.done, t.err = true, err
@@ -163,7 +171,7 @@ func (w *Waiter) background(work func(context.Context) error) error {
 
 // load turns an error that asks for a blob into a wait for it.
 func (w *Waiter) load(err error) error {
-	missing, ok := err.(*blob.Missing)
+	missing, ok := err.(*blob.Missing) //nolint:errorlint // see wait
 	if !ok {
 		return err
 	}
