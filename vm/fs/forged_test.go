@@ -15,6 +15,9 @@ func TestAForgedFolderCannotBeItsOwnAncestor(t *testing.T) {
 	outer, inner := forged.allocate(linux.S_IFDIR|0o755), forged.allocate(linux.S_IFDIR|0o755)
 	outer.entries.Put("in", &entry{number: inner.Number})
 	inner.entries.Put("out", &entry{number: outer.Number})
+	loose := forged.allocate(linux.S_IFDIR | 0o755)
+	loose.entries.Put("self", &entry{number: loose.Number})
+	forged.Root.entries.Put("outer", &entry{number: outer.Number})
 	forged.Root.entries.Put("root", &entry{number: rootNumber})
 
 	var links blob.Links
@@ -23,8 +26,8 @@ func TestAForgedFolderCannotBeItsOwnAncestor(t *testing.T) {
 	require.NoError(t, restored.Settle())
 	_, err = restored.Find(nil, "/root", Always)
 	require.Equal(t, linux.EIO, err)
-	outer, err = restored.Inode(outer.Number)
-	require.NoError(t, err)
-	_, err = restored.Find(outer, "in/out", Always)
+	_, err = restored.Find(nil, "/outer/in/out", Always)
+	require.Equal(t, linux.EIO, err)
+	_, err = restored.Inode(loose.Number)
 	require.Equal(t, linux.EIO, err)
 }

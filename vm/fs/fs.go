@@ -106,11 +106,12 @@ func (fs *FS) Graft(dir *Inode, name string, n *Inode) {
 	fs.grafts[graft{dir, name}] = n
 }
 
-// Inode returns an inode of the writable volume by its number.
+// Inode returns an inode of the writable volume by its number. A folder that is in
+// use must be reached by name, or a forged checkpoint could put it beneath itself.
 func (fs *FS) Inode(number uint64) (*Inode, error) {
 	n, err := fs.inode(number)
-	if err == nil {
-		n.byNumber = true
+	if err == nil && n.IsDir() && n.name == "" && (n.Names > 0 || !n.entries.Empty()) {
+		return nil, linux.EIO
 	}
 	return n, err
 }

@@ -19,8 +19,8 @@ type Inode struct {
 	Target string // of a symbolic link
 	Device uint32 // of a device file
 
-	// Object belongs to the kernel: a FIFO's pipe, a file's locks, or what a
-	// file in /proc shows. It is not saved.
+	// Object belongs to the kernel: a FIFO's pipe, an executable's hash, or
+	// what a file in /proc shows. It is not saved.
 	Object any
 	// Virtual, if set, supplies a folder's entries.
 	Virtual Virtual
@@ -41,9 +41,7 @@ type Inode struct {
 
 	holds   int32
 	writers int32 // negative while it is being executed
-	// byNumber is set if it was loaded without a name, so may lie above a folder that has one.
-	byNumber bool
-	changed  bool // since the last Save
+	changed bool  // since the last Save
 }
 
 // Times are a file's timestamps, in nanoseconds since 1970.

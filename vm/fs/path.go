@@ -150,7 +150,7 @@ func (fs *FS) Lookup(dir *Inode, name string) (*Inode, error) {
 			return nil, err
 		}
 		// A forged checkpoint must not give a folder two parents, and so a cycle.
-		if n.IsDir() && (n.name != "" || n.byNumber && n.contains(dir)) {
+		if n.IsDir() && n.name != "" {
 			return nil, linux.EIO
 		}
 		e.inode = n

@@ -42,7 +42,7 @@ func Restore(saved *checkpoint.Filesystem, links blob.Links, now func() int64, l
 
 // Settle loads the root of a restored filesystem.
 func (fs *FS) Settle() (err error) {
-	if fs.Root, err = fs.Inode(rootNumber); err != nil {
+	if fs.Root, err = fs.inode(rootNumber); err != nil {
 		return err
 	}
 	if fs.Root.name = "/"; !fs.Root.IsDir() {

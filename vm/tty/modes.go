@@ -3,7 +3,6 @@ package tty
 import (
 	"bytes"
 	"fmt"
-	"maps"
 	"slices"
 	"strconv"
 	"unicode/utf8"
@@ -26,7 +25,7 @@ var lasting = []uint32{47, 1047, 1049, 1, 6, 7, 12, 25, 9, 1000, 1002, 1003, 100
 type Modes struct {
 	private   map[uint32]bool
 	keypad    bool
-	margins   []byte
+	margins   string
 	rendition []byte
 }
 
@@ -105,7 +104,7 @@ func (m *Modes) control(parameters []byte, final byte) {
 	}
 	switch final {
 	case 'r':
-		m.margins = append(m.margins[:0], parameters...)
+		m.margins = string(parameters)
 	case 'm':
 		if len(bytes.TrimLeft(parameters, "0")) == 0 || len(m.rendition) > maxParameters {
 			m.rendition = m.rendition[:0]
@@ -128,15 +127,11 @@ func (m *Modes) Preamble() []byte {
 	if m.keypad {
 		b = append(b, "\x1b="...)
 	}
-	if len(m.margins) > 0 {
+	if m.margins != "" {
 		b = fmt.Appendf(b, "\x1b[%sr", m.margins)
 	}
 	if len(m.rendition) > 0 {
 		b = fmt.Appendf(b, "\x1b[%sm", m.rendition)
 	}
 	return b
-}
-
-func (m *Modes) clone() Modes {
-	return Modes{maps.Clone(m.private), m.keypad, slices.Clone(m.margins), slices.Clone(m.rendition)}
 }

@@ -3,6 +3,7 @@ package tty
 import (
 	"encoding/binary"
 	"fmt"
+	"maps"
 	"slices"
 
 	"dormouse/proto/checkpoint"
@@ -44,12 +45,10 @@ func Restore(saved *checkpoint.Discipline) (Discipline, error) {
 
 // Save returns a copy of the modes.
 func (m *Modes) Save() *checkpoint.TerminalModes {
-	c := m.clone()
-	return &checkpoint.TerminalModes{PrivateModes: c.private, Keypad: c.keypad, Margins: c.margins, Rendition: c.rendition}
+	return &checkpoint.TerminalModes{PrivateModes: maps.Clone(m.private), Keypad: m.keypad, Margins: []byte(m.margins), Rendition: slices.Clone(m.rendition)}
 }
 
-// RestoreModes is the inverse of Modes.Save.
+// RestoreModes is the inverse of Modes.Save. It takes over the message.
 func RestoreModes(saved *checkpoint.TerminalModes) Modes {
-	m := Modes{saved.GetPrivateModes(), saved.GetKeypad(), saved.GetMargins(), saved.GetRendition()}
-	return m.clone()
+	return Modes{saved.GetPrivateModes(), saved.GetKeypad(), string(saved.GetMargins()), saved.GetRendition()}
 }
