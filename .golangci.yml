@@ -100,9 +100,5 @@ linters:
   exclusions:
     presets:
       - std-error-handling
-    rules:
-      # Waits and errnos are on every system call's path, and are never wrapped.
-      - path: ^vm/kernel/
-        linters: [errorlint]
     paths:
       - node_modules

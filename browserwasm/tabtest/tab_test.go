@@ -15,7 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"dormouse/proto/api"
-	"dormouse/vm/vmtest"
+	"dormouse/vm/vmtest/wat"
 )
 
 type machine struct {
@@ -63,7 +63,7 @@ func (m machine) run(script string) string {
 
 func (m machine) install(name, text string) {
 	m.t.Helper()
-	module := vmtest.Assemble(m.t, `(module (import "wasi_snapshot_preview1" "proc_exit" (func $exit (param i32)))`+text+")")
+	module := wat.Assemble(m.t, `(module (import "wasi_snapshot_preview1" "proc_exit" (func $exit (param i32)))`+text+")")
 	require.Zero(m.t, m.try("cat >"+name+"; chmod +x "+name, module).Exit.Code)
 }
 

@@ -13,7 +13,7 @@ import (
 
 	"dormouse/proto/api"
 	"dormouse/vm/blob"
-	"dormouse/vm/vmtest"
+	"dormouse/vm/vmtest/wat"
 )
 
 const syscall = `(import "linux" "syscall" (func $sys (param i32 i64 i64 i64 i64 i64 i64) (result i64)))`
@@ -88,12 +88,12 @@ func sparseFile(o *offender) {
 
 func recursion(o *offender) {
 	require.Contains(o.t, o.run("(f() { f; }; f); echo status $?"), "status 139")
-	o.install("dive", vmtest.Assemble(o.t, `(module (memory 1) (func $f (export "_start") (call $f) (call $f)))`))
+	o.install("dive", wat.Assemble(o.t, `(module (memory 1) (func $f (export "_start") (call $f) (call $f)))`))
 	require.Contains(o.t, o.run("for i in {1..8}; do ./dive & done; wait $!; echo status $?; wait"), "status 139")
 }
 
 func deepFolders(o *offender) {
-	o.install("burrow", vmtest.Assemble(o.t, `(module `+syscall+` (memory 1) (data (i32.const 8) "d")
+	o.install("burrow", wat.Assemble(o.t, `(module `+syscall+` (memory 1) (data (i32.const 8) "d")
 		(func (export "_start") (local $depth i32) (loop $down
 			(drop (call $sys (i32.const 34) (i64.const -100) (i64.const 8) (i64.const 493) (i64.const 0) (i64.const 0) (i64.const 0)))
 			(drop (call $sys (i32.const 49) (i64.const 8) (i64.const 0) (i64.const 0) (i64.const 0) (i64.const 0) (i64.const 0)))
@@ -151,7 +151,7 @@ func handMadeLoops(o *offender) {
 		"fill":     `(memory 4096) (func (export "_start") (loop (memory.fill (i32.const 0) (i32.const 1) (i32.const 0x10000000)) (br 0)))`,
 		"doubling": `(memory 1) (func (export "_start") (call $f0)) (func $f100)` + doubling.String(),
 	} {
-		o.install(name, vmtest.Assemble(o.t, "(module "+body+")"))
+		o.install(name, wat.Assemble(o.t, "(module "+body+")"))
 		require.Equal(o.t, "124\n", o.run("timeout 0.2 ./"+name+"; echo $?"))
 		o.leave("./" + name)
 	}
@@ -160,12 +160,12 @@ func handMadeLoops(o *offender) {
 }
 
 func malformedModules(o *offender) {
-	whole := vmtest.Assemble(o.t, `(module (memory 1) (func (export "_start") (drop (i32.load (i32.const 70000)))))`)
+	whole := wat.Assemble(o.t, `(module (memory 1) (func (export "_start") (drop (i32.load (i32.const 70000)))))`)
 	for cause, module := range map[string][]byte{
 		"not a WebAssembly program": whole[:len(whole)-3],
 		"can run here":              append(whole[:8:8], 1, 5, 0xff, 0xff, 0xff, 0xff, 0x0f),
-		`"socket" from "host"`:      vmtest.Assemble(o.t, `(module (import "host" "socket" (func)) (memory 1) (func (export "_start")))`),
-		"Cannot allocate memory":    vmtest.Assemble(o.t, `(module (memory 60000) (func (export "_start")))`),
+		`"socket" from "host"`:      wat.Assemble(o.t, `(module (import "host" "socket" (func)) (memory 1) (func (export "_start")))`),
+		"Cannot allocate memory":    wat.Assemble(o.t, `(module (memory 60000) (func (export "_start")))`),
 		"out of bounds":             whole,
 	} {
 		o.install("bad", module)
@@ -177,7 +177,7 @@ func malformedModules(o *offender) {
 
 // wildCalls makes every call with the worst arguments, each in a child that is then killed.
 func wildCalls(o *offender) {
-	o.install("wild", vmtest.Assemble(o.t, `(module `+syscall+` (memory 1)
+	o.install("wild", wat.Assemble(o.t, `(module `+syscall+` (memory 1)
 		(data (i32.const 0) "\ff\ff\ff\ff\ff\ff\ff\ff" "\f0\ff\00\00\00\00\00\00" "\ff\ff\ff\7f\00\00\00\00" "\00\00\00\80\00\00\00\80")
 		(func $one (param i32 i64 i64) (result i64)
 			(call $sys (local.get 0) (local.get 1) (local.get 2) (local.get 2) (local.get 2) (local.get 2) (local.get 2)))
@@ -196,7 +196,7 @@ func wildCalls(o *offender) {
 func keepSecret(holder, other *offender) {
 	t, secret := holder.t, rand.Text()
 	// It reads its input all over its memory, and writes the whole of that out.
-	dump := vmtest.Assemble(t, `(module `+syscall+` (memory 1) (func (export "_start")
+	dump := wat.Assemble(t, `(module `+syscall+` (memory 1) (func (export "_start")
 		(drop (memory.grow (i32.const 63)))
 		(drop (call $sys (i32.const 63) (i64.const 0) (i64.const 1) (i64.const 0x3fffff) (i64.const 0) (i64.const 0) (i64.const 0)))
 		(drop (call $sys (i32.const 64) (i64.const 1) (i64.const 1) (i64.const 0x3fffff) (i64.const 0) (i64.const 0) (i64.const 0)))))`)

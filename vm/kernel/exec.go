@@ -71,7 +71,7 @@ func (k *Kernel) prepare(w *Waiter, cwd *fs.Inode, path string, argv, env []stri
 	}
 	for depth := range maxInterpreters + 1 {
 		file, err := k.Files.Find(cwd, path, fs.Always)
-		if err == linux.ENOENT && depth > 0 && strings.HasSuffix(path, "\r") {
+		if errors.Is(err, linux.ENOENT) && depth > 0 && strings.HasSuffix(path, "\r") {
 			return nil, &badExecutable{linux.ENOENT, "its #! line ends in a carriage return: save it with Unix line endings"}
 		} else if err != nil {
 			return nil, err

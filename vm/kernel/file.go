@@ -140,6 +140,8 @@ func (p *Process) close(fd int) error {
 const noOffset = -1
 
 // transfer is every kind of read and write.
+//
+//nolint:errorlint // see wait
 func (p *Process) transfer(fd int, s *span, offset int64, writing bool) (int64, error) {
 	f, err := p.file(fd)
 	if err != nil {
@@ -165,7 +167,7 @@ func (p *Process) transfer(fd int, s *span, offset int64, writing bool) (int64, 
 		err = linux.EAGAIN
 	}
 	// What has been moved is reported, and the error is left for the next call to meet.
-	if _, failed := err.(linux.Errno); s.done > 0 && (failed || err == errBlocked && p.interrupted()) {
+	if s.done > 0 && (isErrno(err) || err == errBlocked && p.interrupted()) {
 		err = nil
 	}
 	return s.done, err

@@ -137,10 +137,13 @@ func (k *Kernel) search(w *Waiter, cwd *fs.Inode, c Command) (*invocation, error
 	failure := linux.ENOENT
 	for dir := range strings.SplitSeq(dirs, ":") {
 		inv, err := k.prepare(w, cwd, path.Clean(dir)+"/"+c.Argv[0], c.Argv, c.Env)
-		if err == linux.EACCES {
-			failure = linux.EACCES
-		} else if err != linux.ENOENT && err != linux.ENOTDIR {
+		switch {
+		case !isErrno(err): // a badExecutable too has been found, whatever errno it wraps
 			return inv, err
+		case errors.Is(err, linux.EACCES):
+			failure = linux.EACCES
+		case !errors.Is(err, linux.ENOENT) && !errors.Is(err, linux.ENOTDIR):
+			return nil, err
 		}
 	}
 	return nil, failure

@@ -22,6 +22,7 @@ import (
 	"dormouse/vm/linux"
 	"dormouse/vm/session"
 	"dormouse/vm/vmtest"
+	"dormouse/vm/vmtest/wat"
 )
 
 var update = flag.Bool("update", false, "rewrite docs/syscalls.md")
@@ -89,7 +90,7 @@ func puppet(t testing.TB, wasi bool) []byte {
 	for i, text := range texts {
 		fmt.Fprintf(&data, `(data (i32.const %d) %q)`, textAt+32*i, text)
 	}
-	return vmtest.Assemble(t, fmt.Sprintf(`(module
+	return wat.Assemble(t, fmt.Sprintf(`(module
 		(import "linux" "syscall" (func $sys (param i32 i64 i64 i64 i64 i64 i64) (result i64))) %[1]s
 		(memory %[4]d) %[3]s (data (i32.const %[7]d) "\00\10\00\00\10\00\00\00\60\04\00\00\01\00\00\00")
 		(func $make (param $at i32) (result i64) %[2]s

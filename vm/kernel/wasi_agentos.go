@@ -107,7 +107,7 @@ func agentPathMode(p *Process, a args) (int64, error) {
 	if err == nil {
 		return int64(n.Mode), nil
 	}
-	if _, failed := err.(linux.Errno); failed {
+	if isErrno(err) {
 		return 0, nil
 	}
 	return 0, err

@@ -87,7 +87,7 @@ func (p *Process) eitherOrigin(cwd *fs.Inode, path string) (*fs.Inode, error) {
 	root := p.k.Files.Root
 	first, _, nested := strings.Cut(path, "/")
 	if top, err := p.k.Files.Lookup(root, first); top == nil || first == "." || first == ".." {
-		if _, failed := err.(linux.Errno); failed {
+		if isErrno(err) {
 			err = nil
 		}
 		return cwd, err
@@ -95,7 +95,7 @@ func (p *Process) eitherOrigin(cwd *fs.Inode, path string) (*fs.Inode, error) {
 	var reach [2]int
 	for i, from := range []*fs.Inode{cwd, root} {
 		place, err := p.k.Files.Locate(from, path, fs.Never)
-		if _, failed := err.(linux.Errno); err != nil && !failed {
+		if err != nil && !isErrno(err) {
 			return nil, err
 		} else if place.Inode != nil {
 			reach[i] = 2

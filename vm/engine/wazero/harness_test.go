@@ -11,6 +11,7 @@ import (
 	"github.com/tetratelabs/wazero"
 
 	"dormouse/vm/engine"
+	"dormouse/vm/vmtest/wat"
 	"dormouse/vm/wasm"
 )
 
@@ -26,10 +27,7 @@ func tool(t testing.TB, input string, argv ...string) []byte {
 	return out
 }
 
-func assemble(t testing.TB, text string) []byte {
-	t.Helper()
-	return tool(t, text, "wat2wasm", "-", "--output=-")
-}
+var assemble = wat.Assemble
 
 func must[T any](v T, err error) T {
 	if err != nil {

@@ -1,4 +1,5 @@
-package vmtest
+// Package wat stands apart from vmtest so that the engine's own tests can import it.
+package wat
 
 import (
 	"os/exec"
