@@ -2,6 +2,20 @@ import react from "@vitejs/plugin-react";
 import { loadEnv, type Plugin } from "vite";
 import { defineConfig } from "vitest/config";
 
+/** What every page has in its head, besides its title. */
+const commonHead: Plugin = {
+  name: "common-head",
+  transformIndexHtml: () => [
+    { tag: "meta", attrs: { charset: "utf-8" } },
+    ...Object.entries({
+      viewport: "width=device-width, initial-scale=1, interactive-widget=resizes-content",
+      "color-scheme": "light dark",
+      referrer: "no-referrer",
+    }).map(([name, content]) => ({ tag: "meta", attrs: { name, content } })),
+    { tag: "link", attrs: { rel: "icon", href: "favicon.svg" } },
+  ],
+};
+
 /**
  * Puts the content security policy in the pages themselves, so that it holds on any static host.
  * A Worker does not inherit it, which leaves the tab's VM free to reach the hosts on its allow-list.
@@ -32,7 +46,7 @@ export default defineConfig(({ mode }) => {
   const target = address.includes("://") ? address : `http://${address}`;
   return {
     base: "./",
-    plugins: [react(), contentSecurityPolicy(env.VITE_DORMOUSE_ENDPOINT)],
+    plugins: [react(), contentSecurityPolicy(env.VITE_DORMOUSE_ENDPOINT), commonHead],
     build: {
       assetsInlineLimit: 0, // The policy allows no data: URLs.
       chunkSizeWarningLimit: 1024,

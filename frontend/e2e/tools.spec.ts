@@ -29,7 +29,7 @@ async function clickRow(terminal: Terminal, text: string, clickCount = 1) {
 
 for (const mode of modes) {
   test.describe(mode, () => {
-    test("files and folders are dropped in and downloaded", async ({ open, page, scratch }) => {
+    test("files and folders are dropped into the shell's folder, and downloaded", async ({ open, page, scratch }) => {
       const folder = join(scratch, "my föl der");
       const contents = randomBytes(3_000_000);
       await mkdir(join(folder, "empty"), { recursive: true });
@@ -38,9 +38,14 @@ for (const mode of modes) {
       await writeFile(join(scratch, "dos.txt"), "\ufeffline\r\n");
 
       const terminal = await open(mode);
+      await terminal.type("mkdir /tmp/here; cd /tmp/here\n");
+      await terminal.shows(/here\$$/);
       await drop(page, folder, join(scratch, "dos.txt"));
-      await expect(page.getByText("Uploaded 2 items to /workspace")).toBeVisible();
-      await terminal.type("cd my*; chmod 755 nothing; ln -s empty link; ln random.bin twin; md5sum twin\n");
+      await expect(page.getByText("Uploaded 2 items to /tmp/here")).toBeVisible();
+      await terminal.type(
+        "(cd my*; chmod 755 nothing; ln -s empty link; ln random.bin twin; md5sum twin); echo ok$?\n",
+      );
+      await terminal.showsLine("ok0");
       await terminal.shows(createHash("md5").update(contents).digest("hex"));
 
       await writeFile(join(scratch, "dos.txt"), "newer");
@@ -61,7 +66,7 @@ for (const mode of modes) {
 
       const out = join(scratch, "out");
       await mkdir(out);
-      execFileSync("tar", ["-xf", await (await download("/workspace/my föl der/")).path(), "-C", out]);
+      execFileSync("tar", ["-xf", await (await download("/tmp/here/my föl der/")).path(), "-C", out]);
       const unpacked = (name: string) => join(out, "my föl der", name);
       expect((await readFile(unpacked("twin"))).equals(contents)).toBe(true);
       expect((await stat(unpacked("random.bin"))).nlink).toBe(2);

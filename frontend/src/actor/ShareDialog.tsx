@@ -2,7 +2,8 @@ import { useMutation, useQuery } from "@tanstack/react-query";
 import { type FormEvent, useRef, useState } from "react";
 import type { ServerClient } from "../client/server";
 import type { Share } from "../gen/dormouse/v1/share";
-import { Dialog, Failure } from "../ui/Dialog";
+import { Dialog } from "../ui/Dialog";
+import { Failure } from "../ui/Failure";
 import { hrefOf } from "./route";
 
 const hour = 3600;

@@ -1,16 +1,15 @@
 import { ChevronLeft, ChevronRight, Import, LogOut } from "lucide-react";
 import { nanoid } from "nanoid";
-import prettyBytes from "pretty-bytes";
 import { refreshVMs } from "../client/queries";
 import type { ServerClient } from "../client/server";
 import { signOut } from "../client/token";
 import { importVM } from "../files/machine";
 import { type VM, VMState } from "../gen/dormouse/v1/vm";
 import { Brand } from "../ui/Brand";
-import { Failure } from "../ui/Dialog";
+import { Failure } from "../ui/Failure";
 import { IconButton } from "../ui/IconButton";
 import { attempt } from "../ui/Toasts";
-import { count } from "../ui/words";
+import { bytes, count } from "../ui/words";
 import { hrefOf, navigate } from "./route";
 import type { VMList } from "./useVMList";
 
@@ -92,5 +91,5 @@ export function Sidebar({ client, list, selected, open, onDone }: Props) {
 function summarize({ state, usage }: VM): string {
   const shells = count(usage?.shells ?? 0, "shell");
   if (state !== VMState.AWAKE) return `Asleep · ${shells}`;
-  return `Awake · ${shells} · ${prettyBytes(usage?.memoryBytes ?? 0, { binary: true, maximumFractionDigits: 1 })}`;
+  return `Awake · ${shells} · ${bytes(usage?.memoryBytes ?? 0)}`;
 }

@@ -1,6 +1,6 @@
 import { type FormEvent, useState } from "react";
 import { parseToken, signIn } from "../client/token";
-import { Failure } from "../ui/Dialog";
+import { Failure } from "../ui/Failure";
 import { Placeholder } from "../ui/Placeholder";
 
 /** Asks for the server's token. `refusal` is why the last one did not work. */

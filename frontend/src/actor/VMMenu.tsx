@@ -4,7 +4,7 @@ import { refreshVMs } from "../client/queries";
 import type { ServerClient } from "../client/server";
 import { exportVM } from "../files/machine";
 import type { VM } from "../gen/dormouse/v1/vm";
-import { ask } from "../ui/Dialog";
+import { ask } from "../ui/ask";
 import { Menu } from "../ui/Menu";
 import { attempt } from "../ui/Toasts";
 import { navigate } from "./route";

@@ -2,7 +2,7 @@ import { useSyncExternalStore } from "react";
 import { endpoint } from "../client/endpoint";
 
 /** What the page shows, as the address's fragment says it. A server never sees a fragment, so it can hold a secret. */
-export interface Route {
+interface Route {
   vm?: string;
   shell?: string;
   /** A share's token. */

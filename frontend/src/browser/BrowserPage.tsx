@@ -2,7 +2,7 @@ import { AppWindow, Download, FolderOpen } from "lucide-react";
 import { useStore } from "zustand";
 import { exportVM, importVM } from "../files/machine";
 import { Brand } from "../ui/Brand";
-import { ask } from "../ui/Dialog";
+import { ask } from "../ui/ask";
 import { Loading, Placeholder } from "../ui/Placeholder";
 import { attempt } from "../ui/Toasts";
 import { type Owner, Workspace } from "../workspace/Workspace";

@@ -1,8 +1,8 @@
 import { createStore } from "zustand";
 import { explain } from "../client/errors";
-import type { Download } from "../client/host";
 import type { OpenShellRequest, Shell } from "../gen/dormouse/v1/shell";
 import { startTab } from "../tab";
+import type { Download } from "../tab/protocol";
 import { setToast } from "../ui/Toasts";
 import { successorOf, type Tab } from "../workspace/tabs";
 
@@ -79,19 +79,15 @@ export function startMachines() {
 
 function downloadToasts() {
   let shown: Download[] = [];
-  return (downloads: Download[]) => {
+  return (downloads: Download[], retry: () => void) => {
     for (const { name } of shown) {
       if (!downloads.some((download) => download.name === name)) setToast(name, undefined);
     }
-    for (const { name, loaded, total, failure } of downloads) {
+    for (const { name, loaded, total, error } of downloads) {
       setToast(
         name,
-        failure
-          ? {
-              title: `Could not download ${name}`,
-              failure: explain(failure.message),
-              action: { label: "Retry", run: () => failure.retry() },
-            }
+        error
+          ? { title: `Could not download ${name}`, failure: explain(error), action: { label: "Retry", run: retry } }
           : { title: `Downloading ${name}`, progress: { done: loaded, total } },
       );
     }

@@ -1,4 +1,4 @@
-import { missingFeatures } from "../tab";
+import { missingFeatures } from "../tab/features";
 import { loadFont } from "../terminal/theme";
 import { mount } from "../ui/mount";
 import { Placeholder } from "../ui/Placeholder";

@@ -1,9 +1,9 @@
 import { createTarPacker, type TarHeader } from "modern-tar";
-import type { Client } from "../client/client";
 import { FileKind, type ReadFileResponse } from "../gen/dormouse/v1/file";
-import { ask } from "../ui/Dialog";
-import { track, type Transfer } from "../ui/Toasts";
+import { ask } from "../ui/ask";
+import { currentFolder, nameOf, type Place, resolve } from "./folder";
 import { gather, save } from "./local";
+import { track, type Transfer } from "./transfer";
 
 const tarTypes: Partial<Record<FileKind, TarHeader["type"]>> = {
   [FileKind.REGULAR]: "file",
@@ -13,15 +13,17 @@ const tarTypes: Partial<Record<FileKind, TarHeader["type"]>> = {
 };
 
 /** Asks for a path in a VM, and saves the file, or the folder as a tar archive. */
-export function askToDownload(client: Client, vm: string) {
+export function askToDownload(place: Place) {
+  const { client, vm } = place;
   ask({
     title: "Download a file or folder",
     text: "A folder is saved as a tar archive, with its modes and links.",
-    field: { label: "Path, absolute or from /workspace", initial: "/workspace" },
+    field: { label: "Path, absolute or from this shell's folder", initial: "." },
     action: "Download",
-    async run(path) {
+    async run(typed) {
+      const path = resolve(await currentFolder(place), typed);
       const { file } = await client.listFiles({ vm, path, pageSize: 1 });
-      const name = path.split("/").findLast((part) => !["", ".", ".."].includes(part)) ?? "files";
+      const name = nameOf(path);
       const isFolder = file?.kind === FileKind.DIRECTORY;
       track(`Downloading ${name}`, isFolder ? 0 : (file?.size ?? 0), async (transfer) => {
         // A recursive read sends a link as it is, so "/." steps through one that names the folder.

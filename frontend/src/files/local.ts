@@ -1,4 +1,4 @@
-import type { Transfer } from "../ui/Toasts";
+import type { Transfer } from "./transfer";
 
 const chunkBytes = 256 << 10;
 
@@ -8,11 +8,11 @@ export interface LocalFile {
   contents?: File;
 }
 
-/** Asks the user for files. It never resolves if they cancel. */
+/** Asks the user for files. There are none if they cancel. */
 export function chooseFiles(options: { multiple?: boolean; webkitdirectory?: boolean } = {}): Promise<File[]> {
   const input = Object.assign(document.createElement("input"), { type: "file", ...options });
   return new Promise((resolve) => {
-    input.onchange = () => resolve([...(input.files ?? [])]);
+    input.onchange = input.oncancel = () => resolve([...(input.files ?? [])]);
     input.click();
   });
 }

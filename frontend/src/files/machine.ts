@@ -1,7 +1,7 @@
 import type { Client } from "../client/client";
 import type { VM } from "../gen/dormouse/v1/vm";
-import { track } from "../ui/Toasts";
 import { chooseFiles, gather, readChunks, save } from "./local";
+import { track } from "./transfer";
 
 /** Saves a VM, running programs and all, in the format of `dormouse export`. */
 export function exportVM(client: Client, { id, name }: VM) {

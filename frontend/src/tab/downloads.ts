@@ -1,4 +1,4 @@
-import type { DownloadState } from "./protocol";
+import type { Download } from "./protocol";
 
 /** A download that has received nothing for so many milliseconds has failed. */
 const stallLimit = 30_000;
@@ -6,11 +6,11 @@ const reportInterval = 100;
 
 /** Fetches the site's static files. It reports progress and failures, and never gives up on a file. */
 export class Downloads {
-  private readonly active = new Set<DownloadState>();
+  private readonly active = new Set<Download>();
   private retried = Promise.withResolvers<void>();
   private reportDue = false;
 
-  constructor(private readonly report: (downloads: DownloadState[]) => void) {}
+  constructor(private readonly report: (downloads: Download[]) => void) {}
 
   /** Tries every failed download again. */
   retry() {
@@ -20,7 +20,7 @@ export class Downloads {
 
   /** Resolves with what `accept` makes of the file. If that throws, the download has failed too. */
   async fetch<T>(name: string, url: string, cache: RequestCache, accept: (file: Blob) => Promise<T>): Promise<T> {
-    const state: DownloadState = { name, loaded: 0, total: 0 };
+    const state: Download = { name, loaded: 0, total: 0 };
     this.active.add(state);
     for (; ; cache = "reload") {
       try {
@@ -36,7 +36,7 @@ export class Downloads {
     }
   }
 
-  private async attempt(state: DownloadState, url: string, cache: RequestCache) {
+  private async attempt(state: Download, url: string, cache: RequestCache) {
     const stalled = new AbortController();
     const watch = () => setTimeout(() => stalled.abort(new Error("the connection stalled")), stallLimit);
     let timer = watch();
@@ -58,7 +58,7 @@ export class Downloads {
     }
   }
 
-  private update(state: DownloadState, change: Partial<DownloadState>) {
+  private update(state: Download, change: Partial<Download>) {
     Object.assign(state, change);
     if (this.reportDue) return;
     this.reportDue = true;
@@ -70,8 +70,8 @@ export class Downloads {
 }
 
 /** The files of one package show as one download. */
-function byName(states: Iterable<DownloadState>) {
-  const sums = new Map<string, DownloadState>();
+function byName(states: Iterable<Download>) {
+  const sums = new Map<string, Download>();
   for (const { name, loaded, total, error } of states) {
     const sum = sums.get(name) ?? { loaded: 0, total: 0, error };
     sums.set(name, { name, loaded: sum.loaded + loaded, total: sum.total + total, error: sum.error ?? error });

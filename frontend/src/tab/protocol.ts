@@ -1,7 +1,5 @@
 // What the page and the tab's Worker say to each other. browserwasm/port.go is the other end of the packets.
 
-import type { Download } from "../client/host";
-
 /** A step in one call of the API. Messages are framed as in gRPC. */
 export type Packet = { call: number } & (
   | { kind: "start"; path: string }
@@ -18,9 +16,20 @@ export type Packet = { call: number } & (
 /** How many messages of one call either side may have sent and not had credited. */
 export const windowSize = 16;
 
-/** A Download as it can be posted. */
-export type DownloadState = Omit<Download, "failure"> & { error?: string };
+/** A file that the Worker is fetching: the kernel, or a package on its first use. */
+export interface Download {
+  /** What to call it on the page. Unique among the downloads in progress. */
+  name: string;
+  /** Bytes received. */
+  loaded: number;
+  /** Bytes expected, or zero if that is unknown. */
+  total: number;
+  /** Why it failed. Whatever needs the file keeps waiting, and carries on once a retry has fetched it. */
+  error?: string;
+}
 
+/** What the page posts. */
 export type ToWorker = Packet | { kind: "boot"; imageURL: string } | { kind: "retry" };
 
-export type FromWorker = Packet | { kind: "downloads"; downloads: DownloadState[] } | { kind: "crash"; text: string };
+/** What the Worker posts. */
+export type FromWorker = Packet | { kind: "downloads"; downloads: Download[] } | { kind: "crash"; text: string };

@@ -40,7 +40,7 @@ export type Connection =
   | { state: "refused"; cause: string };
 
 /** What an attachment tells the page. */
-export interface AttachmentEvents {
+interface AttachmentEvents {
   onConnection(connection: Connection): void;
   onStatus(status: ShellStatus): void;
   /** Output or input was lost, in words for the user. */

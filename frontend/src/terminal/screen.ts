@@ -19,7 +19,7 @@ const queries = {
 const fullReset = "\x1bc\x1b[?25h";
 
 /** What `Screen` needs of xterm.js, which its headless build has too. */
-export type Emulator = Pick<Terminal, "write" | "resize" | "parser" | "onData" | "onBinary">;
+type Emulator = Pick<Terminal, "write" | "resize" | "parser" | "onData" | "onBinary">;
 
 /** Turns a shell's bytes into an xterm.js screen, and its keys into bytes. Everything happens in the order asked. */
 export class Screen {

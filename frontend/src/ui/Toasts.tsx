@@ -1,12 +1,12 @@
 import { X } from "lucide-react";
 import { nanoid } from "nanoid";
-import prettyBytes from "pretty-bytes";
 import { create } from "zustand";
 import { explain } from "../client/errors";
 import { IconButton } from "./IconButton";
+import { bytes } from "./words";
 
 /** A message in the corner of the page. */
-export interface Toast {
+interface Toast {
   title: string;
   /** Why it failed. */
   failure?: string;
@@ -16,7 +16,6 @@ export interface Toast {
 }
 
 const doneDuration = 4000;
-const progressInterval = 100;
 
 const useToasts = create<Record<string, Toast>>(() => ({}));
 
@@ -42,31 +41,6 @@ export function attempt(title: string, action: () => Promise<unknown>) {
   );
 }
 
-/** What a transfer is given to run with. */
-export interface Transfer {
-  signal: AbortSignal;
-  /** Counts bytes as done. */
-  advance: (bytes: number) => void;
-}
-
-/** Runs a transfer with a progress bar and a way to cancel it. What `run` returns is announced at the end. */
-export function track(title: string, total: number, run: (transfer: Transfer) => Promise<string>) {
-  const id = nanoid();
-  const cancel = new AbortController();
-  let done = 0;
-  const show = () =>
-    setToast(id, { title, progress: { done, total }, action: { label: "Cancel", run: () => cancel.abort() } });
-  const timer = setInterval(show, progressInterval);
-  show();
-  run({ signal: cancel.signal, advance: (bytes) => (done += bytes) })
-    .finally(() => clearInterval(timer))
-    .then(
-      (result) => announce(result, id),
-      (error) =>
-        setToast(id, cancel.signal.aborted ? undefined : { title: `${title} failed`, failure: explain(error) }),
-    );
-}
-
 /** Where toasts appear. */
 export function Toasts() {
   return (
@@ -90,7 +64,7 @@ function Progress({ title, done, total }: { title: string; done: number; total: 
   return (
     <>
       <progress aria-label={title} value={total ? done / total : undefined} />
-      <small aria-hidden>{total ? `${prettyBytes(done)} of ${prettyBytes(total)}` : prettyBytes(done)}</small>
+      <small aria-hidden>{total ? `${bytes(done)} of ${bytes(total)}` : bytes(done)}</small>
     </>
   );
 }

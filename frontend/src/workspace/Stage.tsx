@@ -23,7 +23,7 @@ export function Stage({ ref, onFiles, children }: Props) {
       }}
     >
       {children}
-      {dragging && <div className="drop-hint">Drop to upload to /workspace</div>}
+      {dragging && <div className="drop-hint">Drop to upload to this shell's folder</div>}
     </div>
   );
 }

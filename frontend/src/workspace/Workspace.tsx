@@ -4,6 +4,7 @@ import { type ReactNode, useEffect, useEffectEvent, useRef, useState } from "rea
 import type { Client } from "../client/client";
 import { clientId } from "../client/identity";
 import { askToDownload } from "../files/download";
+import type { Place } from "../files/folder";
 import { droppedFiles } from "../files/local";
 import { chooseAndUpload, upload } from "../files/upload";
 import type { OpenShellRequest } from "../gen/dormouse/v1/shell";
@@ -67,6 +68,7 @@ export function Workspace({ client, tabs, active, onSelect, owner, readOnly = fa
   const toolbar = useRef<HTMLDivElement>(null);
   const session = active && sessions[keyOf(active)];
   const vm = owner?.vm;
+  const place = vm ? { client, vm, shellId: active?.shell.id } : undefined;
 
   const focusTerminal = () => session?.display.terminal.focus();
   useEffect(() => session?.display.terminal.focus(), [session]);
@@ -92,7 +94,7 @@ export function Workspace({ client, tabs, active, onSelect, owner, readOnly = fa
 
   const tools: Action[] = [
     ...(session ? [{ icon: Search, label: "Find", run: find }] : []),
-    ...(vm ? vmTools(client, vm) : []),
+    ...(place ? vmTools(place) : []),
     { icon: Settings, label: "Settings", run: () => showDialog(<SettingsDialog />) },
   ];
 
@@ -117,7 +119,7 @@ export function Workspace({ client, tabs, active, onSelect, owner, readOnly = fa
           <Menu className="narrow-only" label="Tools" actions={tools} />
         </div>
       </div>
-      <Stage ref={stage} onFiles={vm ? (dropped) => upload(client, vm, droppedFiles(dropped)) : undefined}>
+      <Stage ref={stage} onFiles={place && ((dropped) => upload(place, droppedFiles(dropped)))}>
         {tabs.map((tab) => (
           <TerminalPane
             key={keyOf(tab)}
@@ -149,12 +151,12 @@ export function Workspace({ client, tabs, active, onSelect, owner, readOnly = fa
   );
 }
 
-function vmTools(client: Client, vm: string): Action[] {
+function vmTools(place: Place): Action[] {
   return [
-    { icon: FileUp, label: "Upload files", run: () => chooseAndUpload(client, vm, "files") },
-    { icon: FolderUp, label: "Upload a folder", run: () => chooseAndUpload(client, vm, "folder") },
-    { icon: FileDown, label: "Download a file or folder", run: () => askToDownload(client, vm) },
-    { icon: Globe, label: "Network", run: () => showDialog(<NetworkDialog client={client} vm={vm} />) },
+    { icon: FileUp, label: "Upload files", run: () => chooseAndUpload(place, "files") },
+    { icon: FolderUp, label: "Upload a folder", run: () => chooseAndUpload(place, "folder") },
+    { icon: FileDown, label: "Download a file or folder", run: () => askToDownload(place) },
+    { icon: Globe, label: "Network", run: () => showDialog(<NetworkDialog {...place} />) },
   ];
 }
 
