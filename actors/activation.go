@@ -8,6 +8,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"google.golang.org/protobuf/proto"
+
 	"dormouse/actors/store"
 	"dormouse/proto/api"
 	"dormouse/vm"
@@ -28,6 +30,7 @@ type activation struct {
 	loaded  chan struct{} // closed once machine or failure is set
 	machine *vm.Machine
 	failure error
+	bug     chan error    // has room for the first panic
 	gone    chan struct{} // closed once the VM can be activated again
 
 	record  atomic.Pointer[store.VM] // as claimed, but for its name and settings, which are current
@@ -56,16 +59,16 @@ func (a *activation) live() {
 	if a.record.Load().Epoch > 1 {
 		n.stirred(a.id)
 	}
-	a.runUntilStopped()
-	crashed := a.crashed()
-	if crashed {
-		n.log.Error("a VM crashed, and will return from its last checkpoint", "vm", a.id, "error", a.machine.Err())
+	crash := a.runUntilStopped()
+	if crash != nil {
+		n.log.Error("a VM crashed, and will return from its last checkpoint", "vm", a.id, "error", crash)
 		n.metrics.crashes.Inc()
 	}
-	a.release(crashed)
+	a.release(crash != nil)
 }
 
-func (a *activation) load(ctx context.Context) error {
+func (a *activation) load(ctx context.Context) (err error) {
+	defer a.contain(&err)
 	n := a.node
 	record, err := a.claim(ctx)
 	if err != nil {
@@ -92,7 +95,9 @@ func (a *activation) load(ctx context.Context) error {
 }
 
 // runUntilStopped puts the VM to sleep once it has been idle for long enough, and discards it if the lease ends.
-func (a *activation) runUntilStopped() {
+// It returns an error only if the VM crashed.
+func (a *activation) runUntilStopped() (crash error) {
+	defer a.contain(&crash)
 	defer a.machine.Close()
 	idleTime := a.node.config.IdleTime
 	var check <-chan time.Time
@@ -102,9 +107,14 @@ func (a *activation) runUntilStopped() {
 		}
 		select {
 		case <-a.machine.Done():
-			return
+			if a.crashed() {
+				return a.machine.Err()
+			}
+			return nil
+		case err := <-a.bug:
+			return err
 		case <-a.lease.ended.Done():
-			return
+			return nil
 		case <-check:
 		}
 		wait = idleTime
@@ -116,6 +126,12 @@ func (a *activation) runUntilStopped() {
 			wait = max(wait, time.Second)
 		}
 	}
+}
+
+// take is serve, for a request that nothing else guards against a panic.
+func (a *activation) take(ctx context.Context, request proto.Message) (_ proto.Message, err error) {
+	defer a.contain(&err)
+	return a.serve(ctx, request)
 }
 
 // sleep commits and stops the machine. The activation ends soon after.
@@ -144,7 +160,8 @@ func (a *activation) release(failed bool) {
 	}
 }
 
-func (a *activation) releaseOnce(ctx context.Context, failed bool) error {
+func (a *activation) releaseOnce(ctx context.Context, failed bool) (err error) {
+	defer a.contain(&err)
 	n := a.node
 	if a.saved.Load() == nil {
 		record, err := n.store.Find(ctx, a.id)
@@ -159,7 +176,7 @@ func (a *activation) releaseOnce(ctx context.Context, failed bool) error {
 	if soonest := time.Now().Add(setback); failed && !wakeAt.IsZero() && wakeAt.Before(soonest) {
 		wakeAt = soonest
 	}
-	err := n.store.Release(ctx, a.id, a.lease.id, wakeAt)
+	err = n.store.Release(ctx, a.id, a.lease.id, wakeAt)
 	if err == nil && !wakeAt.IsZero() {
 		nudge(n.alarmsChanged)
 	}

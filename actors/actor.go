@@ -53,7 +53,7 @@ func (v *vmActor) start(call *node.Call, sender *actor.PID) {
 		var response proto.Message
 		request, err := call.GetRequest().UnmarshalNew()
 		if err == nil {
-			response, err = v.serve(ctx, request)
+			response, err = v.take(ctx, request)
 		}
 		v.node.link.reply(sender, response, err)
 	}()

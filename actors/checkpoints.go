@@ -14,7 +14,8 @@ import (
 type checkpoints activation
 
 // Get implements vm.Store.
-func (c *checkpoints) Get(ctx context.Context, hash blob.Hash) ([]byte, error) {
+func (c *checkpoints) Get(ctx context.Context, hash blob.Hash) (_ []byte, err error) {
+	defer (*activation)(c).contain(&err)
 	return c.node.store.Get(ctx, hash)
 }
 
@@ -39,7 +40,8 @@ func (c *checkpoints) Commit(ctx context.Context, checkpoint *vm.Checkpoint) err
 	return nil
 }
 
-func (c *checkpoints) commit(ctx context.Context, checkpoint *vm.Checkpoint) error {
+func (c *checkpoints) commit(ctx context.Context, checkpoint *vm.Checkpoint) (err error) {
+	defer (*activation)(c).contain(&err)
 	if err := c.lease.check(); err != nil {
 		return err
 	}

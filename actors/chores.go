@@ -45,6 +45,7 @@ func (n *Node) ringDue(ctx context.Context) time.Duration {
 		}
 		due.Store(true)
 		group.Go(func() error {
+			defer n.survive()
 			if n.cluster.Get(record.ID, vmKind) != nil {
 				woke.Store(true)
 			}

@@ -89,7 +89,7 @@ func (h *handle) locate(ctx context.Context, request proto.Message) (*actor.PID,
 func (h *handle) send(ctx context.Context, pid *actor.PID, request proto.Message) (proto.Message, error) {
 	if pid == nil || h.node.isHere(pid.Address) {
 		if a := h.node.residents.lookup(h.id); a != nil {
-			return a.serve(ctx, request)
+			return a.take(ctx, request)
 		}
 		return nil, errMoved
 	}

@@ -33,7 +33,7 @@ type membership struct {
 }
 
 func newMembership(n *Node) *membership {
-	m := &membership{node: n, changed: make(chan struct{}, 1), loops: newTasks()}
+	m := &membership{node: n, changed: make(chan struct{}, 1), loops: newTasks(n)}
 	outside := newLease()
 	outside.end()
 	m.lease.Store(outside)

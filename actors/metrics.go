@@ -27,7 +27,7 @@ func newMetrics(n *Node) *metrics {
 	m.commitFailures = m.counter("commit_failures_total", "Checkpoints that the store did not take.")
 	m.committedBytes = m.counter("committed_bytes_total", "Compressed bytes in the checkpoints that it took.")
 	m.collected = m.counter("collected_blobs_total", "Unreferenced blobs that this node deleted.")
-	m.crashes = m.counter("vm_crashes_total", "VMs that a kernel panic sent back to their last checkpoint.")
+	m.crashes = m.counter("vm_crashes_total", "VMs that a panic sent back to their last checkpoint.")
 	m.evictions = m.counter("evictions_total", "Times that this node lost its lease, and its VMs with it.")
 	m.forwarded = m.counter("forwarded_calls_total", "Calls sent to other nodes.")
 	m.retries = m.counter("retried_calls_total", "Attempts that met a moving VM, a silent node or an unavailable store.")

@@ -101,7 +101,8 @@ func Start(ctx context.Context, config Config) (_ *Node, err error) {
 	if config, err = config.complete(); err != nil {
 		return nil, err
 	}
-	n := &Node{config: config, log: config.Logger, alarmsChanged: make(chan struct{}, 1), chores: newTasks()}
+	n := &Node{config: config, log: config.Logger, alarmsChanged: make(chan struct{}, 1)}
+	n.chores = newTasks(n)
 	n.complaints = rate.NewLimiter(rate.Every(5*time.Second), 10)
 	n.members, n.directory, n.link, n.residents = newMembership(n), &directory{node: n}, newLink(n), newResidents(n)
 	n.metrics = newMetrics(n)

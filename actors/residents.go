@@ -89,7 +89,7 @@ func (r *residents) spawn(ctx context.Context, id string, claim func(ctx context
 	if r.node.draining.Load() { // under the lock, so that drain misses nobody
 		return nil, errDraining
 	}
-	a := &activation{node: r.node, id: id, lease: l, loaded: make(chan struct{}), gone: make(chan struct{})}
+	a := &activation{node: r.node, id: id, lease: l, loaded: make(chan struct{}), bug: make(chan error, 1), gone: make(chan struct{})}
 	a.claim = func(ctx context.Context) (*store.VM, error) { return claim(ctx, l.id) }
 	if _, err := r.node.cluster.ActorSystem.Root.SpawnNamed(vmProps(a), actorName(id)); err != nil {
 		return nil, err

@@ -8,18 +8,30 @@ import (
 
 // tasks are background loops that stop together.
 type tasks struct {
+	node   *Node
 	ctx    context.Context
 	cancel context.CancelFunc
 	group  sync.WaitGroup
 }
 
-func newTasks() *tasks {
-	t := new(tasks)
+func newTasks(n *Node) *tasks {
+	t := &tasks{node: n}
 	t.ctx, t.cancel = context.WithCancel(context.Background())
 	return t
 }
 
-func (t *tasks) start(loop func(context.Context)) { t.group.Go(func() { loop(t.ctx) }) }
+// start runs a loop, which returns only when its context ends. After a panic it is started again.
+func (t *tasks) start(loop func(context.Context)) {
+	run := func() {
+		defer t.node.survive()
+		loop(t.ctx)
+	}
+	t.group.Go(func() {
+		for run(); pause(t.ctx, time.Second); {
+			run()
+		}
+	})
+}
 
 func (t *tasks) stop() {
 	t.cancel()

@@ -105,13 +105,16 @@ func (u *Upload) Put(b blob.Blob) error {
 	if overBatch(len(u.batch), u.size) {
 		u.send()
 	}
-	return context.Cause(u.failed)
+	return rethrow(context.Cause(u.failed))
 }
 
 func (u *Upload) send() {
 	batch := u.batch
 	u.batch, u.size = nil, 0
-	u.writers.Go(func() error { return u.pin.store.writeBlobs(u.ctx, batch, u.pin.extend) })
+	u.writers.Go(func() (err error) {
+		defer catch(&err)
+		return u.pin.store.writeBlobs(u.ctx, batch, u.pin.extend)
+	})
 }
 
 // Flush waits until every blob is stored.
@@ -120,7 +123,7 @@ func (u *Upload) Flush() error {
 		u.send()
 	}
 	if err := u.writers.Wait(); err != nil {
-		return err
+		return rethrow(err)
 	}
 	u.startWriters()
 	return nil

@@ -13,6 +13,8 @@ import (
 	"database/sql"
 	"encoding/hex"
 	"errors"
+	"fmt"
+	"runtime/debug"
 	"sync"
 	"time"
 
@@ -55,6 +57,31 @@ type backend interface {
 	// shrink gives the space of deleted rows back.
 	shrink(ctx context.Context) error
 	close() error
+}
+
+// write is the backend's, which may run fn on another caller's goroutine and in a transaction that others share.
+// If fn panics, that is rolled back, and the panic goes on in this caller alone.
+func (s *Store) write(ctx context.Context, fn func(session) error) error {
+	return rethrow(s.backend.write(ctx, func(tx session) (err error) {
+		defer catch(&err)
+		return fn(tx)
+	}))
+}
+
+// A caught is a panic on its way to the goroutine that asked for the work.
+type caught struct{ error }
+
+func catch(err *error) {
+	if cause := recover(); cause != nil {
+		*err = caught{fmt.Errorf("%v\n%s", cause, debug.Stack())}
+	}
+}
+
+func rethrow(err error) error {
+	if _, ok := errors.AsType[caught](err); ok {
+		panic(err)
+	}
+	return err
 }
 
 // dialect is the SQL that the databases do not share.

@@ -201,3 +201,27 @@ func TestTheFirstSecretWins(t *testing.T) {
 		}
 	})
 }
+
+func TestAPanicInOneWriteLeavesTheOthersWhole(t *testing.T) {
+	contract(t, func(t *testing.T, f *fixture) {
+		const writers = 40
+		for i, err := range together(writers, func(i int) (err error) {
+			defer catch(&err)
+			return f.write(f.ctx, func(tx session) error {
+				err := tx.exec(`INSERT INTO secrets VALUES ($1, $2)`, fmt.Sprint(i), []byte{1})
+				if i%2 == 1 {
+					panic("a bug")
+				}
+				return err
+			})
+		}) {
+			stored := f.reads.with(f.ctx).get(`SELECT name FROM secrets WHERE name = $1`, args{fmt.Sprint(i)}, new(string))
+			if i%2 == 1 {
+				require.ErrorContains(t, err, "a bug")
+				require.ErrorIs(t, stored, ErrNotFound)
+			} else {
+				require.NoError(t, errors.Join(err, stored))
+			}
+		}
+	})
+}
