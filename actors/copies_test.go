@@ -14,6 +14,7 @@ import (
 	"google.golang.org/grpc/codes"
 
 	"dormouse/actors"
+	"dormouse/actors/actorstest"
 	"dormouse/proto/api"
 	"dormouse/vm/blob"
 )
@@ -84,14 +85,14 @@ func TestBadImportsLeaveNothing(t *testing.T) {
 		"":                      &foreign,
 	} {
 		_, err := n.ImportVM(n.ctx, "imported", file)
-		requireStatus(t, err, codes.InvalidArgument, cause)
+		actorstest.RequireStatus(t, err, codes.InvalidArgument, cause)
 	}
 	_, err := n.ImportVM(n.ctx, "imported", io.MultiReader(bytes.NewReader(good[:1000]), iotest.ErrReader(io.ErrClosedPipe)))
 	require.ErrorContains(t, err, io.ErrClosedPipe.Error())
 	_, err = n.ImportVM(n.ctx, "VM", iotest.ErrReader(io.ErrClosedPipe))
-	requireStatus(t, err, codes.AlreadyExists, `"VM"`)
+	actorstest.RequireStatus(t, err, codes.AlreadyExists, `"VM"`)
 	_, err = start(t, actors.Config{Limits: &api.Limits{FileBytes: 200000}}).ImportVM(n.ctx, "", bytes.NewReader(good))
-	requireStatus(t, err, codes.ResourceExhausted, "file_bytes")
+	actorstest.RequireStatus(t, err, codes.ResourceExhausted, "file_bytes")
 
 	all, err := n.ListVMs(n.ctx, &api.ListVMsRequest{})
 	require.NoError(t, err)
@@ -119,8 +120,8 @@ func TestCorruptBlobsAreRefusedByName(t *testing.T) {
 	})
 
 	require.Equal(t, "cat: large: Input/output error\nfine\n", n.run("file", "cat large 2>&1 >/dev/null; cat small"))
-	requireStatus(t, n.ExportVM(n.ctx, "file", io.Discard), codes.DataLoss, "corrupt blob")
-	_, err := n.Exec(n.ctx, bash("root", "true"))
-	requireStatus(t, err, codes.DataLoss, "corrupt blob")
+	actorstest.RequireStatus(t, n.ExportVM(n.ctx, "file", io.Discard), codes.DataLoss, "corrupt blob")
+	_, err := n.Exec(n.ctx, actorstest.Bash("root", "true"))
+	actorstest.RequireStatus(t, err, codes.DataLoss, "corrupt blob")
 	n.delete("root")
 }

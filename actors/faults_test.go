@@ -3,15 +3,19 @@ package actors_test
 import (
 	"bytes"
 	"context"
+	"sync/atomic"
 	"testing"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus"
 	"github.com/stretchr/testify/require"
 	"google.golang.org/grpc/codes"
 
 	"dormouse/actors"
+	"dormouse/actors/actorstest"
 	"dormouse/proto/api"
 	"dormouse/vm"
+	"dormouse/vm/blob"
 	"dormouse/vm/engine"
 	"dormouse/vm/vmtest"
 )
@@ -53,11 +57,49 @@ func TestAKernelPanicTakesOneVMBackToItsCheckpoint(t *testing.T) {
 	v.shows(t, "set 42")
 	n.run("vm", "echo kept >file")
 
-	_, err := n.Exec(n.ctx, bash("vm", "printf %s! BUG"))
-	requireStatus(t, err, codes.Internal, "back at its last checkpoint: kernel panic: a bug")
+	_, err := n.Exec(n.ctx, actorstest.Bash("vm", "printf %s! BUG"))
+	actorstest.RequireStatus(t, err, codes.Internal, "back at its last checkpoint: kernel panic: a bug")
 	require.Equal(t, awake, n.get("other").GetState())
 	n.write("vm", shell, "echo $x $(<file)\n")
 	v.shows(t, "42 kept")
+}
+
+// buggyImage panics once, when it is armed. A commit reads the image to store the package of a process that is running.
+type buggyImage struct {
+	blob.Source
+	armed atomic.Bool
+}
+
+func (b *buggyImage) Get(ctx context.Context, hash blob.Hash) ([]byte, error) {
+	if b.armed.Swap(false) {
+		panic("a bug")
+	}
+	return b.Source.Get(ctx, hash)
+}
+
+func TestAPanicInACommitTakesOneVMBackToItsCheckpoint(t *testing.T) {
+	image, metrics := &buggyImage{Source: vmtest.Image(t)}, prometheus.NewRegistry()
+	n := start(t, actors.Config{Image: image, Metrics: metrics})
+	n.create("other")
+	n.create("vm")
+	n.run("vm", "echo kept >file")
+
+	image.armed.Store(true)
+	// The caller hears of the crash, unless its call is repeated on the VM that comes back.
+	if _, err := n.Exec(n.ctx, actorstest.Bash("vm", "sed p < <(sleep 1000) &>/dev/null & until [[ $(</proc/$!/comm) = sed ]]; do :; done")); err != nil {
+		actorstest.RequireStatus(t, err, codes.Internal, "panic: a bug")
+	}
+	require.Eventually(t, func() bool {
+		families, _ := metrics.Gather()
+		for _, family := range families {
+			if family.GetName() == "dormouse_vm_crashes_total" {
+				return family.GetMetric()[0].GetCounter().GetValue() == 1
+			}
+		}
+		return false
+	}, time.Minute, 10*time.Millisecond)
+	require.Equal(t, "kept\n", n.run("vm", "cat file"))
+	require.Equal(t, awake, n.get("other").GetState())
 }
 
 func TestBusyVMsThatFillTheBudgetRefuseNewWork(t *testing.T) {
@@ -67,7 +109,7 @@ func TestBusyVMsThatFillTheBudgetRefuseNewWork(t *testing.T) {
 	n.create("hog")
 	n.create("other")
 	n.run("hog", "(printf -v x %8000000s; touch full; while :; do :; done) &>/dev/null & until [ -e full ]; do sleep 0.01; done")
-	result, err := n.Exec(n.ctx, bash("other", "printf -v x %12000000s; y=$x$x"))
+	result, err := n.Exec(n.ctx, actorstest.Bash("other", "printf -v x %12000000s; y=$x$x"))
 	require.NoError(t, err)
 	require.Contains(t, string(result.GetStderr()), "cannot allocate")
 	n.delete("hog")
@@ -88,6 +130,6 @@ func TestAnUploadKeepsItsVMAwakeAndIsCutByASleep(t *testing.T) {
 	require.Never(t, func() bool { return isAsleep(n.get("vm")) }, 100*time.Millisecond, 10*time.Millisecond)
 	n.sleep("vm")
 	close(parts)
-	requireStatus(t, <-result, codes.Unavailable, "start it again")
+	actorstest.RequireStatus(t, <-result, codes.Unavailable, "start it again")
 	require.Empty(t, n.run("vm", "ls"))
 }

@@ -9,7 +9,6 @@ import (
 
 	"github.com/stretchr/testify/require"
 	"google.golang.org/grpc/codes"
-	"google.golang.org/grpc/status"
 
 	"dormouse/actors"
 	"dormouse/actors/actorstest"
@@ -73,14 +72,10 @@ func (n *lone) delete(ref string) {
 	require.NoError(n.t, err)
 }
 
-func bash(vm, script string) *api.ExecRequest {
-	return &api.ExecRequest{Vm: vm, Argv: []string{"bash", "-c", script}}
-}
-
 // run returns the output of a script that must succeed.
 func (n *lone) run(vm, script string) string {
 	n.t.Helper()
-	result, err := n.Exec(n.ctx, bash(vm, script))
+	result, err := n.Exec(n.ctx, actorstest.Bash(vm, script))
 	require.NoError(n.t, err)
 	require.Zero(n.t, result.GetExit().GetCode(), "%s", result.GetStderr())
 	return string(result.GetStdout())
@@ -95,12 +90,6 @@ func (n *lone) until(ref, what string, holds func(*api.VM) bool) {
 }
 
 func isAsleep(vm *api.VM) bool { return vm.GetState() == asleep }
-
-func requireStatus(t *testing.T, err error, code codes.Code, cause string) {
-	t.Helper()
-	require.Equal(t, code.String(), status.Code(err).String(), "%v", err)
-	require.ErrorContains(t, err, cause)
-}
 
 func TestTheTokenIsGeneratedOnce(t *testing.T) {
 	n := start(t, actors.Config{})
@@ -134,5 +123,5 @@ func TestADrainedNodeIsNotReady(t *testing.T) {
 	n := start(t, actors.Config{})
 	require.NoError(t, n.Ready())
 	require.NoError(t, n.Drain(n.ctx))
-	requireStatus(t, n.Ready(), codes.Unavailable, "shutting down")
+	actorstest.RequireStatus(t, n.Ready(), codes.Unavailable, "shutting down")
 }

@@ -12,6 +12,7 @@ import (
 	"google.golang.org/grpc/codes"
 
 	"dormouse/actors"
+	"dormouse/actors/actorstest"
 	"dormouse/proto/api"
 	"dormouse/vm/vmtest"
 )
@@ -80,7 +81,7 @@ func TestAnIdleVMSleepsUnderAnOpenStream(t *testing.T) {
 	v.shows(t, "still 42")
 	n.until("vm", "slept again", isAsleep)
 	n.delete("vm")
-	requireStatus(t, <-v.ended, codes.NotFound, "there is no VM")
+	actorstest.RequireStatus(t, <-v.ended, codes.NotFound, "there is no VM")
 	require.Zero(t, v.resets)
 }
 
@@ -115,7 +116,7 @@ func TestARepeatedExecJoinsItsCommandAcrossARestart(t *testing.T) {
 	n := start(t, actors.Config{})
 	n.create("vm")
 	n.run("vm", "mkfifo gate")
-	request := bash("vm", "echo once >>log; read word <gate; echo got $word")
+	request := actorstest.Bash("vm", "echo once >>log; read word <gate; echo got $word")
 	request.RequestId = "request"
 	ctx, abandon := context.WithCancel(n.ctx)
 	abandoned := make(chan error)
@@ -125,7 +126,7 @@ func TestARepeatedExecJoinsItsCommandAcrossARestart(t *testing.T) {
 	}()
 	n.run("vm", "until [ -s log ]; do sleep 0.01; done")
 	abandon()
-	requireStatus(t, <-abandoned, codes.Canceled, "")
+	actorstest.RequireStatus(t, <-abandoned, codes.Canceled, "")
 
 	for _, step := range []string{"echo it >gate", "true"} {
 		n.restart()

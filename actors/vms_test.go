@@ -15,6 +15,7 @@ import (
 	"google.golang.org/protobuf/types/known/durationpb"
 
 	"dormouse/actors"
+	"dormouse/actors/actorstest"
 	"dormouse/proto/api"
 )
 
@@ -27,15 +28,15 @@ func TestNames(t *testing.T) {
 	require.Regexp(t, `^vm-[0-9a-f]{6}$`, n.create("").GetName())
 
 	_, err := n.CreateVM(n.ctx, &api.CreateVMRequest{Name: "kiwi"})
-	requireStatus(t, err, codes.AlreadyExists, `"kiwi"`)
+	actorstest.RequireStatus(t, err, codes.AlreadyExists, `"kiwi"`)
 	for _, name := range []string{"-x", "a b", "a/b", "é", "a\n", "a\x00", "\u212Aiwi", strings.Repeat("x", 64), strings.Repeat("a", 32)} {
 		_, err := n.CreateVM(n.ctx, &api.CreateVMRequest{Name: name})
-		requireStatus(t, err, codes.InvalidArgument, "is not a VM name")
-		_, err = n.Exec(n.ctx, bash(name, "true"))
-		requireStatus(t, err, codes.NotFound, "there is no VM")
+		actorstest.RequireStatus(t, err, codes.InvalidArgument, "is not a VM name")
+		_, err = n.Exec(n.ctx, actorstest.Bash(name, "true"))
+		actorstest.RequireStatus(t, err, codes.NotFound, "there is no VM")
 	}
 	_, err = n.GetVM(n.ctx, &api.GetVMRequest{})
-	requireStatus(t, err, codes.InvalidArgument, "names no VM")
+	actorstest.RequireStatus(t, err, codes.InvalidArgument, "names no VM")
 }
 
 func TestANameCanPassToAnotherVM(t *testing.T) {
@@ -47,14 +48,14 @@ func TestANameCanPassToAnotherVM(t *testing.T) {
 	n.create("name")
 	require.Empty(t, n.run("name", "ls"))
 	_, err = n.UpdateVM(n.ctx, &api.UpdateVMRequest{Vm: "name", Name: "RENAMED"})
-	requireStatus(t, err, codes.AlreadyExists, "RENAMED")
+	actorstest.RequireStatus(t, err, codes.AlreadyExists, "RENAMED")
 	require.Equal(t, "first\n", n.run("renamed", "cat who"))
 
 	n.delete("renamed")
 	n.create("renamed")
 	require.Empty(t, n.run("renamed", "ls"))
-	_, err = n.Exec(n.ctx, bash(first.GetId(), "true"))
-	requireStatus(t, err, codes.NotFound, first.GetId())
+	_, err = n.Exec(n.ctx, actorstest.Bash(first.GetId(), "true"))
+	actorstest.RequireStatus(t, err, codes.NotFound, first.GetId())
 }
 
 func TestARepeatedRequestReturnsItsVMAcrossARestart(t *testing.T) {
@@ -75,7 +76,7 @@ func TestARepeatedRequestReturnsItsVMAcrossARestart(t *testing.T) {
 	require.NoError(t, err)
 	require.Equal(t, forked.GetId(), again.GetId())
 	_, err = n.CreateVM(n.ctx, &api.CreateVMRequest{Name: "other", RequestId: "create"})
-	requireStatus(t, err, codes.InvalidArgument, "other arguments")
+	actorstest.RequireStatus(t, err, codes.InvalidArgument, "other arguments")
 }
 
 func TestListVMs(t *testing.T) {
@@ -101,13 +102,13 @@ func TestListVMs(t *testing.T) {
 	require.NoError(t, err)
 	require.Empty(t, page.GetVms())
 	_, err = n.ListVMs(n.ctx, &api.ListVMsRequest{PageSize: -1})
-	requireStatus(t, err, codes.InvalidArgument, "page size")
+	actorstest.RequireStatus(t, err, codes.InvalidArgument, "page size")
 }
 
 func TestLimitsCanOnlyBeLowered(t *testing.T) {
 	n := start(t, actors.Config{Limits: &api.Limits{Shells: 3, Inodes: 5000}})
 	_, err := n.CreateVM(n.ctx, &api.CreateVMRequest{Limits: &api.Limits{Shells: 4}})
-	requireStatus(t, err, codes.InvalidArgument, "shells must be between 1 and the server's 3")
+	actorstest.RequireStatus(t, err, codes.InvalidArgument, "shells must be between 1 and the server's 3")
 	n.create("vm")
 	_, err = n.OpenShell(n.ctx, &api.OpenShellRequest{Vm: "vm"})
 	require.NoError(t, err)
@@ -116,7 +117,7 @@ func TestLimitsCanOnlyBeLowered(t *testing.T) {
 	require.NoError(t, err)
 	require.EqualValues(t, 1, vm.GetUsage().GetShells())
 	_, err = n.OpenShell(n.ctx, &api.OpenShellRequest{Vm: "vm"})
-	requireStatus(t, err, codes.ResourceExhausted, "shells")
+	actorstest.RequireStatus(t, err, codes.ResourceExhausted, "shells")
 
 	n.config.Limits = &api.Limits{Inodes: 3000}
 	n.restart()
@@ -133,7 +134,7 @@ func TestSettingsChangeWithoutWakingAndPassToForks(t *testing.T) {
 	require.NoError(t, err)
 	require.Equal(t, asleep, vm.GetState())
 	_, err = n.UpdateVM(n.ctx, &api.UpdateVMRequest{Vm: "vm", Name: "half", AllowHosts: []string{"no host"}})
-	requireStatus(t, err, codes.InvalidArgument, "no host")
+	actorstest.RequireStatus(t, err, codes.InvalidArgument, "no host")
 
 	fork, err := n.ForkVM(n.ctx, &api.ForkVMRequest{Vm: "vm"})
 	require.NoError(t, err)
@@ -149,7 +150,7 @@ func TestCallsRaceSleepsAndForks(t *testing.T) {
 	for w := range writers {
 		group.Go(func() {
 			for i := range rounds {
-				_, err := n.Exec(n.ctx, bash("vm", fmt.Sprintf("echo %d-%d >>log", w, i)))
+				_, err := n.Exec(n.ctx, actorstest.Bash("vm", fmt.Sprintf("echo %d-%d >>log", w, i)))
 				assert.NoError(t, err)
 				if w == 0 {
 					_, err = n.SleepVM(n.ctx, &api.SleepVMRequest{Vm: "vm"})
@@ -173,9 +174,9 @@ func TestShares(t *testing.T) {
 		return n.ShareShell(n.ctx, &api.ShareShellRequest{Vm: "vm", ShellId: shell.GetId(), Lifetime: durationpb.New(lifetime)})
 	}
 	_, err = share(31 * 24 * time.Hour)
-	requireStatus(t, err, codes.InvalidArgument, "at most 30 days")
+	actorstest.RequireStatus(t, err, codes.InvalidArgument, "at most 30 days")
 	_, err = n.ShareShell(n.ctx, &api.ShareShellRequest{Vm: "vm", ShellId: "none"})
-	requireStatus(t, err, codes.NotFound, `no shell "none"`)
+	actorstest.RequireStatus(t, err, codes.NotFound, `no shell "none"`)
 
 	revoked, err := share(time.Hour)
 	require.NoError(t, err)
@@ -194,6 +195,6 @@ func TestShares(t *testing.T) {
 		require.Equal(t, codes.Unauthenticated, status.Code(context.Cause(ctx)))
 		cancel()
 		_, err = n.ResolveShare(n.ctx, ended.GetToken())
-		requireStatus(t, err, codes.Unauthenticated, "expired or been revoked")
+		actorstest.RequireStatus(t, err, codes.Unauthenticated, "expired or been revoked")
 	}
 }

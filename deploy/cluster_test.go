@@ -19,6 +19,8 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
+	"dormouse/actors/actorstest"
+	"dormouse/cmd/launch"
 	"dormouse/deploy/stacktest"
 	"dormouse/gateway/client"
 	"dormouse/proto/api"
@@ -76,7 +78,7 @@ func TestAnyNodeReachesAnyVM(t *testing.T) {
 		far := connectTo(t, other.Server)
 		payload := strings.Repeat(rand.Text(), 400_000)
 		var echoed strings.Builder
-		_, err := far.Run(far.ctx, bash("far", "tee big"), client.Stdio{Stdin: strings.NewReader(payload), Stdout: &echoed})
+		_, err := far.Run(far.ctx, actorstest.Bash("far", "tee big"), client.Stdio{Stdin: strings.NewReader(payload), Stdout: &echoed})
 		require.NoError(t, err)
 		require.True(t, payload == echoed.String())
 
@@ -168,11 +170,11 @@ func TestARollingRestartLosesNoKeystrokeAndNoByte(t *testing.T) {
 	term := u.shell("typing")
 	term.press("echo go$((1+1)); cat >secret-notes; echo end$((1+1))\n")
 	term.shows("go2")
-	var streamed text
+	var streamed launch.Text
 	ended := make(chan error, 1)
 	go func() {
 		script := "until [ -e stop ]; do echo $((++i)); sleep 0.005; done"
-		_, err := u.Run(u.ctx, bash("streaming", script), client.Stdio{Stdout: &streamed})
+		_, err := u.Run(u.ctx, actorstest.Bash("streaming", script), client.Stdio{Stdout: &streamed})
 		ended <- err
 	}()
 
@@ -294,7 +296,7 @@ func TestTheClusterRecoversFromADatabaseOutage(t *testing.T) {
 		impatient := connect(t, client.Config{Addr: stack.Addr, Token: stack.Token, Patience: time.Millisecond})
 		ctx, cancel := context.WithTimeout(u.ctx, time.Minute)
 		defer cancel()
-		_, err := impatient.Exec(ctx, bash("vm", "true"))
+		_, err := impatient.Exec(ctx, actorstest.Bash("vm", "true"))
 		require.Equal(t, codes.Unavailable, status.Code(err), "%v", err)
 		return strings.Contains(err.Error(), "the store is unavailable")
 	})

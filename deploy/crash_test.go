@@ -18,6 +18,7 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
+	"dormouse/actors/actorstest"
 	"dormouse/proto/api"
 )
 
@@ -102,7 +103,7 @@ func fsync(u *user, i int) error {
 	if err != nil {
 		return err
 	}
-	start := &api.ExecStart{Command: bash("fsync", fmt.Sprintf("echo %d >%[1]d; sync %[1]d && echo synced; sleep 1", i))}
+	start := &api.ExecStart{Command: actorstest.Bash("fsync", fmt.Sprintf("echo %d >%[1]d; sync %[1]d && echo synced; sleep 1", i))}
 	_ = stream.Send(&api.ExecStreamRequest{Message: &api.ExecStreamRequest_Start{Start: start}}) // receiving says why
 	for {
 		if next, err := stream.Recv(); err != nil || len(next.GetStdout()) > 0 {

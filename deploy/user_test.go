@@ -7,7 +7,6 @@ import (
 	"io"
 	"net/http"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
@@ -15,6 +14,7 @@ import (
 	"github.com/prometheus/common/model"
 	"github.com/stretchr/testify/require"
 
+	"dormouse/actors/actorstest"
 	"dormouse/actors/store/pgtest"
 	"dormouse/cmd/launch"
 	"dormouse/gateway/client"
@@ -78,13 +78,9 @@ func (u *user) get(name string) *api.VM {
 	return vm
 }
 
-func bash(vm, script string) *api.ExecRequest {
-	return &api.ExecRequest{Vm: vm, Argv: []string{"bash", "-c", script}}
-}
-
 // try returns the output of a script, and an error unless it succeeds.
 func (u *user) try(vm, script string) (string, error) {
-	result, err := u.Exec(u.ctx, bash(vm, script))
+	result, err := u.Exec(u.ctx, actorstest.Bash(vm, script))
 	if code := result.GetExit().GetCode(); code != 0 {
 		err = fmt.Errorf("%s: exit %d: %s", script, code, result.GetStderr())
 	}
@@ -98,29 +94,11 @@ func (u *user) run(vm, script string) string {
 	return out
 }
 
-// text is a buffer that one goroutine writes while others read.
-type text struct {
-	mu  sync.Mutex
-	all strings.Builder
-}
-
-func (x *text) Write(p []byte) (int, error) {
-	x.mu.Lock()
-	defer x.mu.Unlock()
-	return x.all.Write(p)
-}
-
-func (x *text) String() string {
-	x.mu.Lock()
-	defer x.mu.Unlock()
-	return x.all.String()
-}
-
 // terminal is a shell that stays attached through restarts.
 type terminal struct {
 	t              *testing.T
 	keys           io.Writer
-	screen, resets text
+	screen, resets launch.Text
 }
 
 func (u *user) shell(vm string) *terminal {

@@ -18,6 +18,7 @@ import (
 	"google.golang.org/protobuf/types/known/emptypb"
 
 	"dormouse/actors"
+	"dormouse/actors/actorstest"
 	"dormouse/gateway"
 	"dormouse/proto/api"
 	"dormouse/proto/rpc"
@@ -62,11 +63,11 @@ func TestEveryCallNeedsTheToken(t *testing.T) {
 	s := serve(t)
 	for _, method := range s.methods() {
 		t.Run(method, func(t *testing.T) {
-			requireStatus(t, s.refusal(method), codes.Unauthenticated, "no token")
-			requireStatus(t, s.refusal(method, s.token), codes.Unauthenticated, "no token")
-			requireStatus(t, s.refusal(method, "Bearer "), codes.Unauthenticated, "no token")
-			requireStatus(t, s.refusal(method, "Bearer "+s.token[1:]), codes.Unauthenticated, "wrong")
-			requireStatus(t, s.socket(method, "").Receive(&emptypb.Empty{}), codes.Unauthenticated, "no token")
+			actorstest.RequireStatus(t, s.refusal(method), codes.Unauthenticated, "no token")
+			actorstest.RequireStatus(t, s.refusal(method, s.token), codes.Unauthenticated, "no token")
+			actorstest.RequireStatus(t, s.refusal(method, "Bearer "), codes.Unauthenticated, "no token")
+			actorstest.RequireStatus(t, s.refusal(method, "Bearer "+s.token[1:]), codes.Unauthenticated, "wrong")
+			actorstest.RequireStatus(t, s.socket(method, "").Receive(&emptypb.Empty{}), codes.Unauthenticated, "no token")
 			fetched := s.fetch("POST", method, "\x00\x00\x00\x00\x00", "Content-Type", "application/grpc-web+proto")
 			assert.Equal(t, strconv.Itoa(int(codes.Unauthenticated)), fetched.header.Get("Grpc-Status"))
 		})
@@ -122,17 +123,17 @@ func TestAShareOpensOneShellAndNothingElse(t *testing.T) {
 	owner.until("42\r\n")
 
 	for _, elsewhere := range []*terminal{sibling, stranger} {
-		requireStatus(t, s.attach(share.Token, elsewhere.place).end(), codes.PermissionDenied, "its own shell")
+		actorstest.RequireStatus(t, s.attach(share.Token, elsewhere.place).end(), codes.PermissionDenied, "its own shell")
 		watch, err := s.WatchShell(s.as(share.Token), elsewhere.place)
 		require.NoError(t, err)
 		_, err = watch.Recv()
-		requireStatus(t, err, codes.PermissionDenied, "its own shell")
+		actorstest.RequireStatus(t, err, codes.PermissionDenied, "its own shell")
 	}
 	for _, method := range s.methods() {
 		switch method {
 		case rpc.VMService_GetShare_FullMethodName, rpc.VMService_WatchShell_FullMethodName, rpc.VMService_AttachShell_FullMethodName:
 		default:
-			requireStatus(t, s.refusal(method, "Bearer "+share.Token), codes.PermissionDenied, "its own shell")
+			actorstest.RequireStatus(t, s.refusal(method, "Bearer "+share.Token), codes.PermissionDenied, "its own shell")
 		}
 	}
 	assert.Equal(t, http.StatusUnauthorized, s.fetch("GET", "/metrics", "", "Authorization", "Bearer "+share.Token).code)
@@ -149,7 +150,7 @@ func TestAReadOnlyShareCannotTypeOrResize(t *testing.T) {
 		viewer := s.attach(share.Token, proto.CloneOf(place))
 		viewer.until("$ ")
 		require.NoError(t, viewer.Send(attempt))
-		requireStatus(t, viewer.end(), codes.PermissionDenied, "")
+		actorstest.RequireStatus(t, viewer.end(), codes.PermissionDenied, "")
 	}
 	owner.press("echo \"<$(ls)> $(stty size)\"\r")
 	owner.until("<> 24 80\r\n")
@@ -164,11 +165,11 @@ func TestTheEndOfAShareCutsItsStreams(t *testing.T) {
 	guest.until("$ ")
 	_, err := s.RevokeShare(s.ctx, &api.RevokeShareRequest{Id: share.Id})
 	require.NoError(t, err)
-	requireStatus(t, guest.end(), codes.Unauthenticated, "revoked")
-	requireStatus(t, s.attach(share.Token, place).end(), codes.Unauthenticated, "revoked")
+	actorstest.RequireStatus(t, guest.end(), codes.Unauthenticated, "revoked")
+	actorstest.RequireStatus(t, s.attach(share.Token, place).end(), codes.Unauthenticated, "revoked")
 
 	share, place = s.share(owner, true, time.Second)
-	requireStatus(t, s.attach(share.Token, place).end(), codes.Unauthenticated, "expired")
+	actorstest.RequireStatus(t, s.attach(share.Token, place).end(), codes.Unauthenticated, "expired")
 
 	owner.press("echo $((6*7))\r")
 	owner.until("42\r\n")

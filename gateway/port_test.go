@@ -20,6 +20,7 @@ import (
 	healthpb "google.golang.org/grpc/health/grpc_health_v1"
 	"google.golang.org/grpc/status"
 
+	"dormouse/actors/actorstest"
 	"dormouse/gateway"
 	"dormouse/gateway/client"
 	"dormouse/gateway/gatewaytest"
@@ -48,7 +49,7 @@ func TestFetchCarriesUnaryCallsAndServerStreams(t *testing.T) {
 	vm := s.create("web")
 	headers := []string{"Content-Type", "application/grpc-web+proto", "Authorization", "Bearer " + s.token}
 
-	frame, err := gatewaytest.Frame(bash(vm, "seq 200000 | tee numbers | tail -n 1"))
+	frame, err := gatewaytest.Frame(actorstest.Bash(vm, "seq 200000 | tee numbers | tail -n 1"))
 	require.NoError(t, err)
 	body := strings.NewReader(s.fetch("POST", rpc.VMService_Exec_FullMethodName, string(frame), headers...).body)
 	var done api.ExecResponse
@@ -146,14 +147,14 @@ func TestASocketWithBadHeadersIsClosed(t *testing.T) {
 
 func TestMessagesAreBounded(t *testing.T) {
 	s := serve(t, func(c *gateway.Config) { c.Bounds.MessageBytes = 1 << 20 })
-	req := bash(s.create("small"), "wc -c")
+	req := actorstest.Bash(s.create("small"), "wc -c")
 	req.Stdin = make([]byte, 1<<20)
 	_, err := s.Exec(s.ctx, req)
-	requireStatus(t, err, codes.ResourceExhausted, "1048576")
+	actorstest.RequireStatus(t, err, codes.ResourceExhausted, "1048576")
 
 	socket := s.socket(rpc.VMService_Exec_FullMethodName, s.token)
 	require.NoError(t, socket.Send(req))
-	requireStatus(t, socket.Receive(&api.ExecResponse{}), codes.ResourceExhausted, "1048576")
+	actorstest.RequireStatus(t, socket.Receive(&api.ExecResponse{}), codes.ResourceExhausted, "1048576")
 
 	req.Stdin = req.Stdin[:1_000_000]
 	socket = s.socket(rpc.VMService_Exec_FullMethodName, s.token)
@@ -215,8 +216,8 @@ func TestShutdownTellsStreamsToReconnect(t *testing.T) {
 	ended := make(chan error)
 	go func() { ended <- term.end() }()
 	require.NoError(t, s.stop())
-	requireStatus(t, <-ended, codes.Unavailable, "shutting down")
+	actorstest.RequireStatus(t, <-ended, codes.Unavailable, "shutting down")
 	_, err = watch.Recv()
-	requireStatus(t, err, codes.Unavailable, "")
+	actorstest.RequireStatus(t, err, codes.Unavailable, "")
 	requireClosed(t, mute)
 }

@@ -15,6 +15,7 @@ import (
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/durationpb"
 
+	"dormouse/actors/actorstest"
 	"dormouse/proto/api"
 	"dormouse/proto/rpc"
 )
@@ -47,7 +48,7 @@ func (s *server) stream(ctx context.Context, req *api.ExecRequest, until string)
 func TestAKilledCommandsChildrenStayDead(t *testing.T) {
 	s := serve(t)
 	vm := s.create("family")
-	req := bash(vm, `set -m; trap '' TERM HUP; (sleep 1000 &); sleep 1000 & echo started; wait`)
+	req := actorstest.Bash(vm, `set -m; trap '' TERM HUP; (sleep 1000 &); sleep 1000 & echo started; wait`)
 	req.RequestId = "parent"
 	s.stream(s.ctx, req, "started")
 	_, err := s.KillExec(s.ctx, &api.KillExecRequest{Vm: vm, RequestId: req.RequestId})
@@ -59,12 +60,12 @@ func TestAKilledCommandsChildrenStayDead(t *testing.T) {
 
 func TestACutStreamNeverLooksLikeAnExit(t *testing.T) {
 	s := serve(t)
-	stream := s.stream(s.ctx, bash(s.create("cut"), "echo started; sleep 1000"), "started")
+	stream := s.stream(s.ctx, actorstest.Bash(s.create("cut"), "echo started; sleep 1000"), "started")
 	require.NoError(t, s.stop())
 	for {
 		next, err := stream.Recv()
 		if err != nil {
-			requireStatus(t, err, codes.Unavailable, "")
+			actorstest.RequireStatus(t, err, codes.Unavailable, "")
 			return
 		}
 		require.Nil(t, next.Exit)
@@ -75,7 +76,7 @@ func TestACommandWithNoIDEndsWithItsCall(t *testing.T) {
 	s := serve(t)
 	vm := s.create("brief")
 	ctx, cancel := context.WithCancel(s.ctx)
-	s.stream(ctx, bash(vm, "echo started; sleep 1000"), "started")
+	s.stream(ctx, actorstest.Bash(vm, "echo started; sleep 1000"), "started")
 	cancel()
 	s.awaitProcesses(vm, 0)
 }
@@ -84,7 +85,7 @@ func TestTheCommandAfterATimeoutWorks(t *testing.T) {
 	s := serve(t)
 	vm := s.create("stuck")
 	for _, script := range []string{"while :; do :; done", "sleep 1000 | cat"} {
-		req := bash(vm, script)
+		req := actorstest.Bash(vm, script)
 		req.Timeout = durationpb.New(50 * time.Millisecond)
 		done, err := s.Exec(s.ctx, req)
 		require.NoError(t, err)
@@ -102,7 +103,7 @@ func TestAReusedNameIsANewVM(t *testing.T) {
 		term := s.shell("again")
 		_, err := s.DeleteVM(s.ctx, &api.DeleteVMRequest{Vm: "again"})
 		require.NoError(t, err)
-		requireStatus(t, term.end(), codes.NotFound, "")
+		actorstest.RequireStatus(t, term.end(), codes.NotFound, "")
 	}
 }
 

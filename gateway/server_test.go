@@ -16,10 +16,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"google.golang.org/grpc"
-	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/credentials/insecure"
 	"google.golang.org/grpc/metadata"
-	"google.golang.org/grpc/status"
 
 	"dormouse/actors/actorstest"
 	"dormouse/gateway"
@@ -97,13 +95,9 @@ func (s *server) sleep(vm string) {
 	require.NoError(s.t, err)
 }
 
-func bash(vm, script string) *api.ExecRequest {
-	return &api.ExecRequest{Vm: vm, Argv: []string{"bash", "-c", script}}
-}
-
 func (s *server) bash(vm, script string) string {
 	s.t.Helper()
-	done, err := s.Exec(s.ctx, bash(vm, script))
+	done, err := s.Exec(s.ctx, actorstest.Bash(vm, script))
 	require.NoError(s.t, err)
 	require.Zero(s.t, done.Exit.Code, "%s: %s", script, done.Stderr)
 	return string(done.Stdout)
@@ -155,12 +149,6 @@ func (s *server) awaitMetric(line string) {
 	for !strings.Contains(s.fetch("GET", "/metrics", "", "Authorization", "Bearer "+s.token).body, "\n"+line+"\n") {
 		time.Sleep(5 * time.Millisecond)
 	}
-}
-
-func requireStatus(t *testing.T, err error, code codes.Code, cause string) {
-	t.Helper()
-	require.Equal(t, code.String(), status.Code(err).String(), "%v", err)
-	require.Contains(t, status.Convert(err).Message(), cause)
 }
 
 // A terminal is a shell attached over a WebSocket, as the page attaches one.

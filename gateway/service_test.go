@@ -17,6 +17,7 @@ import (
 	"google.golang.org/protobuf/types/known/durationpb"
 	"google.golang.org/protobuf/types/known/emptypb"
 
+	"dormouse/actors/actorstest"
 	"dormouse/proto/api"
 	"dormouse/proto/rpc"
 )
@@ -96,7 +97,7 @@ func TestBadInputIsRefusedByName(t *testing.T) {
 		{"WriteFile", file("plain/below"), codes.FailedPrecondition, "plain"},
 		{"WriteFile", &api.WriteFileRequest{Vm: vm, Data: []byte("whose?")}, codes.InvalidArgument, "file"},
 	} {
-		t.Run(c.method+"/"+c.cause, func(t *testing.T) { requireStatus(t, s.try(c.method, c.request), c.code, c.cause) })
+		t.Run(c.method+"/"+c.cause, func(t *testing.T) { actorstest.RequireStatus(t, s.try(c.method, c.request), c.code, c.cause) })
 	}
 
 	term.press("cat plain\r")
@@ -111,7 +112,7 @@ func TestEveryCallSurvivesEmptyMessagesAndUnknownVMs(t *testing.T) {
 		name, req := string(method.Name()), dynamicpb.NewMessage(method.Input())
 		assert.NotEqual(t, codes.Internal, status.Code(s.try(name, req)), name)
 		if method.IsStreamingClient() {
-			requireStatus(t, s.try(name), codes.InvalidArgument, "first message")
+			actorstest.RequireStatus(t, s.try(name), codes.InvalidArgument, "first message")
 		}
 		if field := req.Descriptor().Fields().ByName("vm"); field != nil {
 			req.Set(field, protoreflect.ValueOfString("nobody"))

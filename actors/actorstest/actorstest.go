@@ -1,4 +1,4 @@
-// Package actorstest starts real nodes for tests.
+// Package actorstest starts real nodes for tests, and has shorthands for calling them.
 package actorstest
 
 import (
@@ -7,7 +7,12 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/require"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+
 	"dormouse/actors"
+	"dormouse/proto/api"
 	"dormouse/vm/vmtest"
 )
 
@@ -23,8 +28,10 @@ func Start(t testing.TB, config actors.Config) *actors.Node {
 	if config.Host == nil {
 		config.Host = vmtest.Host(t)
 	}
+	if config.Image == nil {
+		config.Image = vmtest.Image(t)
+	}
 	config.Logger = slog.New(slog.NewTextHandler(t.Output(), nil))
-	config.Image = vmtest.Image(t)
 	node, err := actors.Start(t.Context(), config)
 	if err != nil {
 		t.Fatal(err)
@@ -37,4 +44,16 @@ func Start(t testing.TB, config actors.Config) *actors.Node {
 		}
 	})
 	return node
+}
+
+// Bash is a request to run a script.
+func Bash(vm, script string) *api.ExecRequest {
+	return &api.ExecRequest{Vm: vm, Argv: []string{"bash", "-c", script}}
+}
+
+// RequireStatus checks an error's gRPC code, and that its message names the cause.
+func RequireStatus(t testing.TB, err error, code codes.Code, cause string) {
+	t.Helper()
+	require.Equal(t, code.String(), status.Code(err).String(), "%v", err)
+	require.Contains(t, status.Convert(err).Message(), cause)
 }

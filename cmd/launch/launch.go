@@ -58,7 +58,7 @@ type Server struct {
 	cmd     *exec.Cmd
 	exited  chan struct{}
 	err     error // how it exited
-	log     syncLog
+	log     Text
 }
 
 // Start returns once the server is serving. The context bounds the start alone.
@@ -156,21 +156,4 @@ func (s *Server) Restart(ctx context.Context) error {
 		}
 	}
 	return s.start(ctx)
-}
-
-type syncLog struct {
-	mu   sync.Mutex
-	text strings.Builder
-}
-
-func (l *syncLog) Write(p []byte) (int, error) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return l.text.Write(p)
-}
-
-func (l *syncLog) String() string {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return l.text.String()
 }
