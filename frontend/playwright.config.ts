@@ -18,7 +18,11 @@ export default defineConfig({
     launchOptions: {
       executablePath: chromium,
       // With no GPU, WebGL is drawn in software, which is slow. One test turns it back on.
-      args: ["--disable-gpu", "--disable-webgl2", "--disable-quic", "--disable-background-networking"],
+      args: [
+        ...["--disable-gpu", "--disable-webgl2", "--disable-quic", "--disable-background-networking"],
+        // A VM in a tab may not name a private address, so mocks on this machine are called *.test.
+        ...["--host-resolver-rules=MAP *.test 127.0.0.1", "--no-proxy-server"],
+      ],
     },
   },
 });

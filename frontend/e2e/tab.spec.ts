@@ -1,4 +1,7 @@
+import { once } from "node:events";
 import { writeFile } from "node:fs/promises";
+import { createServer } from "node:http";
+import type { AddressInfo } from "node:net";
 import { join } from "node:path";
 import { expect, test } from "./fixtures";
 import { Terminal } from "./terminal";
@@ -15,12 +18,37 @@ test("each terminal tab is a VM of its own, and a reload is warned of", async ({
   await terminal.press("Control+Shift+L", "Delete");
   await terminal.click("Discard");
   await expect(page.getByRole("tab")).toHaveCount(1);
+  await expect(page.getByRole("textbox", { name: "Terminal input" })).toBeFocused();
 
   const warning = page.waitForEvent("dialog");
   await page.close({ runBeforeUnload: true });
   expect((await warning).type()).toBe("beforeunload");
   await (await warning).dismiss();
   await terminal.showsLine("has:first");
+});
+
+test("closing a terminal tab ends its VM, with what would outlive the shell", async ({ open }) => {
+  // It never answers, so its request lasts as long as the program that made it.
+  const mock = createServer().listen(0, "127.0.0.1").unref();
+  const terminal = await open("browser");
+  const host = `mock.test:${(mock.address() as AddressInfo).port}`;
+  await terminal.click("Network");
+  await terminal.type(`${host}\n`);
+  await expect(terminal.page.getByRole("button", { name: `Deny ${host}` })).toBeVisible();
+  await terminal.press("Escape");
+
+  const requested = once(mock, "request");
+  await terminal.type(`(trap '' HUP; curl -s http://${host}/ &>/dev/null &)\n`);
+  const [, response] = await requested;
+  await terminal.press("Control+Shift+L", "Delete");
+  expect(response.closed).toBe(false);
+  await terminal.click("Discard");
+  await expect.poll(() => response.closed).toBe(true);
+
+  // The keyboard alone gets the next one.
+  await expect(terminal.page.getByRole("button", { name: "Start Bash" })).toBeFocused();
+  await terminal.press("Enter");
+  await terminal.prompt();
 });
 
 test("Vim with unsaved text moves from the tab to the server and back", async ({ open, server, site, visit }) => {

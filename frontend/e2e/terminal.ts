@@ -4,9 +4,17 @@ import { expect, type Page } from "@playwright/test";
 export class Terminal {
   constructor(readonly page: Page) {}
 
-  /** The VM that the address names. */
+  /** The VM and the shell that the address names. */
   get vm() {
-    return new URLSearchParams(new URL(this.page.url()).hash.slice(1)).get("vm");
+    return this.route.get("vm");
+  }
+
+  get shell() {
+    return this.route.get("shell");
+  }
+
+  private get route() {
+    return new URLSearchParams(new URL(this.page.url()).hash.slice(1));
   }
 
   get connection() {
@@ -54,6 +62,14 @@ export class Terminal {
     await this.page.context().grantPermissions(["clipboard-read", "clipboard-write"]);
     await this.page.evaluate((text) => navigator.clipboard.writeText(text), text);
     await this.press("Control+Shift+V");
+  }
+
+  /** The row that is exactly this text. */
+  row(text: string) {
+    return this.page
+      .getByRole("tabpanel")
+      .getByRole("listitem")
+      .and(this.page.getByText(text, { exact: true }));
   }
 
   async rows() {

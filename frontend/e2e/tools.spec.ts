@@ -21,8 +21,7 @@ async function drop(page: Page, ...files: string[]) {
 
 /** Clicks on the first character of the row that shows this text. */
 async function clickRow(terminal: Terminal, text: string, clickCount = 1) {
-  const row = terminal.page.getByRole("listitem").nth((await terminal.rows()).indexOf(text));
-  const { x, y, height } = await row.boundingBox();
+  const { x, y, height } = await terminal.row(text).boundingBox();
   await terminal.page.mouse.move(x + 4, y + height / 2, { steps: 2 });
   await terminal.page.mouse.click(x + 4, y + height / 2, { clickCount });
 }
@@ -181,5 +180,46 @@ test.describe("on a phone", () => {
     await terminal.type("c");
     await terminal.runs("bash");
     expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(390);
+
+    await page.context().grantPermissions(["clipboard-read", "clipboard-write"]);
+    await page.evaluate(() => navigator.clipboard.writeText("echo pasted-$((1 + 1))"));
+    await tap("Paste");
+    await terminal.shows("echo pasted");
+    await terminal.press("Enter");
+    await terminal.showsLine("pasted-2");
+  });
+
+  test("a finger scrolls the output, and a full-screen program", async ({ open, page, context }) => {
+    const terminal = await open("actor");
+    const devtools = await context.newCDPSession(page);
+    const swipe = async (...heights: number[]) => {
+      for (const [i, y] of heights.entries()) {
+        const type = i === 0 ? "touchStart" : "touchMove";
+        await devtools.send("Input.dispatchTouchEvent", { type, touchPoints: [{ x: 200, y }] });
+      }
+      await devtools.send("Input.dispatchTouchEvent", { type: "touchEnd", touchPoints: [] });
+    };
+    await terminal.type("seq 100\n");
+    expect(await terminal.shows(/^100$/m)).not.toMatch(/^55$/m);
+    await swipe(150, 250, 350, 450);
+    await terminal.showsLine("55");
+
+    await terminal.type(String.raw`printf '\e[?1049h\e[Hready\n'; cat -v` + "\n");
+    await terminal.showsLine("ready");
+    await swipe(450, 350);
+    await terminal.shows("^[[B^[[B^[[B");
+  });
+
+  test("the chosen tab stays in sight, and a notice clear of the latest output", async ({ open, page }) => {
+    const terminal = await open("actor");
+    for (let tab = 0; tab < 3; tab++) await terminal.launch();
+    await terminal.type("seq 100; exit 3\n");
+    await expect(terminal.tab).toContainText("exit 3");
+    await expect(terminal.tab).toBeInViewport({ ratio: 0.98 });
+    await terminal.showsLine("100");
+    const notice = await terminal.notices.getByRole("paragraph").boundingBox();
+    expect(notice.y + notice.height).toBeLessThan((await terminal.row("90").boundingBox()).y);
+    await page.reload();
+    await expect(terminal.tab).toHaveText(/bash.*exit 3/);
   });
 });

@@ -93,6 +93,9 @@ test("the sidebar is paged and searchable", async ({ page, server }) => {
   await expect(names).toHaveText(["vm-150", "vm-151"]);
   await page.getByRole("searchbox").fill(" VM-107");
   await expect(names).toHaveText(["vm-107"]);
+  await page.keyboard.press("ArrowDown");
+  await page.keyboard.press("Enter");
+  await expect(page.getByRole("heading", { name: "vm-107" })).toBeVisible();
 });
 
 test("a share link opens one shell, read-only or writable, until it is revoked", async ({ open, page, visit }) => {
@@ -118,6 +121,31 @@ test("a share link opens one shell, read-only or writable, until it is revoked",
   await page.getByRole("listitem").filter({ hasText: "Writable" }).getByRole("button", { name: "Revoke" }).click();
   await expect(writer.page.getByText("This link does not work")).toBeVisible();
   await viewer.connected();
+});
+
+test("a link that expires stops working while it is open, and afterwards", async ({ open, server, visit }) => {
+  const { vm, shell } = await open("actor");
+  const guest = await visit(`${server.url}/actor.html?screenreader`);
+  // On a busy machine a link may expire before it has been seen to work.
+  await expect(async () => {
+    const link = await server.cli("share", vm, shell, "--writable", "--expires", "3s");
+    await guest.page.goto(link.trim().replace("#", "?screenreader#"));
+    await expect(guest.connection).toHaveText("Connected", { timeout: 3000 });
+  }).toPass();
+  const refusal = guest.page.getByText("This link does not work");
+  await expect(refusal).toBeVisible();
+  await guest.page.reload();
+  await expect(refusal).toBeVisible();
+});
+
+test("a viewer with a smaller window follows the cursor", async ({ open, server, visit }) => {
+  const owner = await open("actor");
+  const viewer = await visit((await server.cli("share", owner.vm, owner.shell)).trim().replace("#", "?screenreader#"));
+  await viewer.page.setViewportSize({ width: 600, height: 300 });
+  await owner.type("seq 100\n");
+  await expect(viewer.row("100")).toBeInViewport();
+  await owner.type("clear; echo top\n");
+  await expect(viewer.row("top")).toBeInViewport();
 });
 
 test("the page waits for a server that is down", async ({ page, server }) => {

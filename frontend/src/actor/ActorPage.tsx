@@ -1,17 +1,23 @@
 import { PanelLeft } from "lucide-react";
+import { nanoid } from "nanoid";
 import { Status } from "nice-grpc-common";
 import { useEffect, useMemo, useState } from "react";
-import { explain, hasCode } from "../client/errors";
+import { hasCode } from "../client/errors";
+import { refreshVMs } from "../client/queries";
 import { connect } from "../client/server";
 import { useToken } from "../client/token";
+import { importVM } from "../files/machine";
+import type { VM } from "../gen/dormouse/v1/vm";
 import { IconButton } from "../ui/IconButton";
 import { Loading, Placeholder } from "../ui/Placeholder";
-import { recall, remember, useRoute } from "./route";
+import { attempt } from "../ui/Toasts";
+import { navigate, recall, remember, useRoute } from "./route";
+import { ServerPage } from "./ServerPage";
 import { SharedShell } from "./SharedShell";
 import { Sidebar } from "./Sidebar";
 import { SignIn } from "./SignIn";
 import { useVMList } from "./useVMList";
-import { ServerLabel, VMView } from "./VMView";
+import { VMView } from "./VMView";
 
 /** The page for VMs that run on a server. */
 export function ActorPage() {
@@ -30,32 +36,44 @@ function Console({ token }: { token: string }) {
   useEffect(recall, []);
   useEffect(() => remember({ vm, shell }), [vm, shell]);
 
-  if (hasCode(list.error, Status.UNAUTHENTICATED, Status.PERMISSION_DENIED)) return <SignIn refusal={list.error} />;
+  if (hasCode(list.error, Status.UNAUTHENTICATED, Status.PERMISSION_DENIED)) return <SignIn refused />;
 
+  const show = (vm: VM) => {
+    navigate({ vm: vm.id });
+    setDrawerOpen(false);
+    return refreshVMs();
+  };
+  const create = () => attempt("Could not create a VM", () => client.createVM({ requestId: nanoid() }).then(show));
   const drawerButton = (
     <IconButton icon={PanelLeft} label="VMs" className="narrow-only" onClick={() => setDrawerOpen(true)} />
   );
   return (
     <div className="console">
-      <Sidebar client={client} list={list} selected={vm} open={drawerOpen || !vm} onDone={() => setDrawerOpen(false)} />
+      <Sidebar
+        onCreate={create}
+        onImport={() => void importVM(client, show)}
+        list={list}
+        selected={vm}
+        open={drawerOpen || !vm}
+        onDone={() => setDrawerOpen(false)}
+      />
       {vm ? (
         <VMView key={vm} client={client} vm={vm} shell={shell} drawerButton={drawerButton} />
       ) : (
-        <main className="page">
-          <header className="page-header">
-            <ServerLabel />
-          </header>
-          {list.error ? (
-            <Placeholder title="Waiting for the server" text={`${explain(list.error)} This page keeps trying.`} />
-          ) : list.vms ? (
+        <ServerPage>
+          {list.error || !list.vms ? (
+            <Loading text="Connecting…" error={list.error} />
+          ) : (
             <Placeholder
               title={list.vms.length > 0 || list.search ? "Choose a VM" : "No VMs yet"}
-              text="A VM keeps its files and running programs when you close this page, and when the server restarts. Make one with + New VM."
-            />
-          ) : (
-            <Loading text="Connecting…" />
+              text="A VM keeps its files and running programs when you close this page, and when the server restarts."
+            >
+              <button className="primary" onClick={create}>
+                Make a VM
+              </button>
+            </Placeholder>
           )}
-        </main>
+        </ServerPage>
       )}
     </div>
   );

@@ -1,14 +1,14 @@
 import { useQuery } from "@tanstack/react-query";
 import { Status } from "nice-grpc-common";
 import { useMemo } from "react";
-import { explain, hasCode } from "../client/errors";
+import { hasCode } from "../client/errors";
 import { pollInterval, useLastError } from "../client/queries";
 import { connect } from "../client/server";
 import { Brand } from "../ui/Brand";
 import { Loading, Placeholder } from "../ui/Placeholder";
 import { Workspace } from "../workspace/Workspace";
+import { ServerPage } from "./ServerPage";
 import { describeShare } from "./ShareDialog";
-import { ServerLabel } from "./VMView";
 
 const isRefusal = (error: unknown) =>
   hasCode(error, Status.UNAUTHENTICATED, Status.PERMISSION_DENIED, Status.NOT_FOUND);
@@ -30,17 +30,11 @@ export function SharedShell({ token }: { token: string }) {
       <Placeholder title="This link does not work" text="It has expired or was revoked. Ask its sender for another." />
     );
   }
-  if (!share)
-    return <Loading text={error ? `${explain(error)} This page keeps trying.` : "Opening the shared shell…"} />;
-  const tab = { vm: share.vmId, shell: { id: share.shellId, program: "" } };
+  if (!share) return <Loading text="Opening the shared shell…" error={error} />;
+  const tab = { vm: share.vmId, shell: { id: share.shellId, program: "", argv: [] } };
   return (
-    <main className="page">
-      <header className="page-header">
-        <Brand />
-        <h1>Shared shell</h1>
-        <ServerLabel />
-      </header>
+    <ServerPage start={<Brand />} title={share.writable ? "Shared shell" : "Shared shell, read-only"}>
       <Workspace client={client} tabs={[tab]} active={tab} readOnly={!share.writable} note={describeShare(share)} />
-    </main>
+    </ServerPage>
   );
 }

@@ -1,52 +1,51 @@
 import { ChevronLeft, ChevronRight, Import, LogOut } from "lucide-react";
-import { nanoid } from "nanoid";
-import { refreshVMs } from "../client/queries";
-import type { ServerClient } from "../client/server";
+import { useEffect, useRef } from "react";
 import { signOut } from "../client/token";
-import { importVM } from "../files/machine";
 import { type VM, VMState } from "../gen/dormouse/v1/vm";
 import { Brand } from "../ui/Brand";
 import { Failure } from "../ui/Failure";
+import { arrowKeys } from "../ui/focus";
 import { IconButton } from "../ui/IconButton";
-import { attempt } from "../ui/Toasts";
 import { bytes, count } from "../ui/words";
-import { hrefOf, navigate } from "./route";
+import { hrefOf } from "./route";
 import type { VMList } from "./useVMList";
 
 interface Props {
-  client: ServerClient;
   list: VMList;
   selected?: string;
   /** On a narrow screen the sidebar is a drawer, which closes once the user has chosen. */
   open: boolean;
   onDone: () => void;
+  onCreate: () => void;
+  onImport: () => void;
 }
 
 /** The server's VMs, and the ways to get another. */
-export function Sidebar({ client, list, selected, open, onDone }: Props) {
-  const show = (vm: VM) => {
-    navigate({ vm: vm.id });
-    onDone();
-    return refreshVMs();
-  };
-  const create = async () => show(await client.createVM({ requestId: nanoid() }));
+export function Sidebar({ list, selected, open, onDone, onCreate, onImport }: Props) {
+  // The drawer's button comes after it in the page, so the focus must be brought here.
+  const sidebar = useRef<HTMLElement>(null);
+  useEffect(() => {
+    if (open) sidebar.current?.querySelector<HTMLElement>("[aria-current=true]")?.focus();
+  }, [open]);
+  const moveFocus = arrowKeys("column", "input, nav a");
   return (
     <>
       <aside
+        ref={sidebar}
         className="sidebar"
         data-open={open}
         data-alone={!selected}
-        onKeyDown={(event) => event.key === "Escape" && onDone()}
+        onKeyDown={(event) => (event.key === "Escape" ? onDone() : moveFocus(event))}
       >
         <header>
           <Brand />
           <IconButton icon={LogOut} label="Sign out" onClick={signOut} />
         </header>
         <div className="row">
-          <button className="primary grow" onClick={() => attempt("Could not create a VM", create)}>
+          <button className="primary grow" onClick={onCreate}>
             + New VM
           </button>
-          <button title="Make a VM from an exported file" onClick={() => void importVM(client, show)}>
+          <button title="Make a VM from an exported file" onClick={onImport}>
             <Import /> Import
           </button>
         </div>
@@ -66,7 +65,9 @@ export function Sidebar({ client, list, selected, open, onDone }: Props) {
               aria-current={[vm.id, vm.name].includes(selected ?? "")}
               onClick={onDone}
             >
-              <strong className={vm.state === VMState.AWAKE ? "dot connected" : "dot"}>{vm.name}</strong>
+              <strong title={vm.name} className={vm.state === VMState.AWAKE ? "dot connected" : "dot"}>
+                {vm.name}
+              </strong>
               <small>{summarize(vm)}</small>
             </a>
           ))}

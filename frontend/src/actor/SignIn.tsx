@@ -3,8 +3,8 @@ import { parseToken, signIn } from "../client/token";
 import { Failure } from "../ui/Failure";
 import { Placeholder } from "../ui/Placeholder";
 
-/** Asks for the server's token. `refusal` is why the last one did not work. */
-export function SignIn({ refusal }: { refusal?: unknown }) {
+/** Asks for the server's token. `refused` says that the last one did not work. */
+export function SignIn({ refused }: { refused?: boolean }) {
   const [text, setText] = useState("");
   const [mistake, setMistake] = useState<string>();
   const submit = (event: FormEvent) => {
@@ -36,7 +36,7 @@ export function SignIn({ refusal }: { refusal?: unknown }) {
           />
           <button className="primary">Sign in</button>
         </div>
-        <Failure error={mistake ?? refusal} />
+        <Failure error={mistake ?? (refused && "The server does not accept that token.")} />
         <a href="browser.html">Or run a VM in this tab, with no server</a>
       </form>
     </Placeholder>

@@ -1,19 +1,19 @@
 import { useQuery } from "@tanstack/react-query";
-import { Server, Share2 } from "lucide-react";
+import { Share2 } from "lucide-react";
 import { Status } from "nice-grpc-common";
 import { type ReactNode, useEffect } from "react";
-import { endpoint } from "../client/endpoint";
-import { explain, hasCode } from "../client/errors";
+import { hasCode } from "../client/errors";
 import { refreshVMs, useLastError, vmQuery } from "../client/queries";
 import type { ServerClient } from "../client/server";
 import { type VM, VMState } from "../gen/dormouse/v1/vm";
 import { ask } from "../ui/ask";
 import { showDialog } from "../ui/Dialog";
-import { Loading, Placeholder } from "../ui/Placeholder";
+import { Loading } from "../ui/Placeholder";
 import { announce, attempt } from "../ui/Toasts";
 import { successorOf, type Tab } from "../workspace/tabs";
 import { type Owner, Workspace } from "../workspace/Workspace";
 import { navigate } from "./route";
+import { ServerPage } from "./ServerPage";
 import { ShareDialog } from "./ShareDialog";
 import { useShells } from "./useShells";
 import { VMMenu } from "./VMMenu";
@@ -23,15 +23,6 @@ interface Props<V> {
   vm: V;
   shell?: string;
   drawerButton: ReactNode;
-}
-
-/** Says where this page's VMs run. */
-export function ServerLabel() {
-  return (
-    <span className="place" title={`Runs on the server at ${new URL(endpoint).host}`}>
-      <Server /> <span>Runs on the server</span>
-    </span>
-  );
 }
 
 /** The VM that the address names. If it is gone, the selection is dropped. */
@@ -47,19 +38,10 @@ export function VMView({ vm, ...props }: Props<string>) {
 
   if (query.data) return <OpenVM key={query.data.id} vm={query.data} {...props} />;
   return (
-    <main className="page">
-      <header className="page-header">
-        {props.drawerButton}
-        <ServerLabel />
-      </header>
-      <Waiting error={error} />
-    </main>
+    <ServerPage start={props.drawerButton}>
+      <Loading text="Opening the VM…" error={error} />
+    </ServerPage>
   );
-}
-
-function Waiting({ error }: { error: unknown }) {
-  if (!error) return <Loading text="Opening the VM…" />;
-  return <Placeholder title="Waiting for the VM" text={`${explain(error)} This page keeps trying.`} />;
 }
 
 function OpenVM({ client, vm, shell, drawerButton }: Props<VM>) {
@@ -103,31 +85,30 @@ function OpenVM({ client, vm, shell, drawerButton }: Props<VM>) {
     },
   };
 
-  const note = vm.state === VMState.AWAKE ? `Awake on node ${vm.node}` : "Asleep. Typing wakes it.";
+  const actions = (
+    <>
+      <button
+        aria-label="Share"
+        disabled={!active}
+        onClick={() => active && showDialog(<ShareDialog client={client} vm={vm.id} shellId={active.shell.id} />)}
+      >
+        <Share2 /> <span className="wide-only">Share</span>
+      </button>
+      <VMMenu client={client} vm={vm} />
+    </>
+  );
   return (
-    <main className="page">
-      <title>{`${vm.name} · Dormouse`}</title>
-      <header className="page-header">
-        {drawerButton}
-        <h1>{vm.name}</h1>
-        <ServerLabel />
-        <span className="grow" />
-        <button
-          aria-label="Share"
-          disabled={!active}
-          onClick={() => active && showDialog(<ShareDialog client={client} vm={vm.id} shellId={active.shell.id} />)}
-        >
-          <Share2 /> <span className="wide-only">Share</span>
-        </button>
-        <VMMenu client={client} vm={vm} />
-      </header>
-      <Workspace client={client} tabs={tabs} active={active} onSelect={select} owner={owner} note={note}>
-        {shells ? (
-          <Placeholder title="No shells open" text="Open Bash with + shell, or the Pi coding agent with + pi." />
-        ) : (
-          <Waiting error={error} />
-        )}
-      </Workspace>
-    </main>
+    <ServerPage start={drawerButton} title={vm.name} end={actions}>
+      <Workspace
+        client={client}
+        tabs={tabs}
+        active={active}
+        onSelect={select}
+        owner={owner}
+        note={vm.state === VMState.AWAKE ? `Awake on node ${vm.node}` : "Asleep. Typing wakes it."}
+        empty={{ title: "No shells open", text: "All of a VM's shells share its files, and run on when you leave." }}
+        waiting={!shells && <Loading text="Opening the VM…" error={error} />}
+      />
+    </ServerPage>
   );
 }

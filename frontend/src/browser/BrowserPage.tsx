@@ -43,7 +43,7 @@ export function BrowserPage({ machines }: { machines: Machines }) {
       <header className="page-header">
         <Brand />
         <span className="place">
-          <AppWindow /> <span>Runs in this tab</span>
+          <AppWindow /> Runs in this tab
         </span>
         <span className="grow" />
         <button
@@ -69,16 +69,12 @@ export function BrowserPage({ machines }: { machines: Machines }) {
         onSelect={(active) => state.setState({ active })}
         owner={owner}
         note="In memory only: a reload discards it. Download keeps it."
-      >
-        {starting > 0 ? (
-          <Loading text="Starting a VM…" />
-        ) : (
-          <Placeholder
-            title="A VM in this tab"
-            text="Each + shell starts a VM of its own, with Bash, Git and Vim. It needs no server, and reaches no host until you allow one."
-          />
-        )}
-      </Workspace>
+        empty={{
+          title: "A VM in this tab",
+          text: "Each shell here is a VM of its own, with Bash, Git and Vim. It needs no server, and reaches no host until you allow one.",
+        }}
+        waiting={starting > 0 && <Loading text="Starting a VM…" />}
+      />
     </main>
   );
 }

@@ -1,3 +1,5 @@
+import { ClipboardPaste } from "lucide-react";
+import { attempt } from "../ui/Toasts";
 import type { Session } from "./session";
 import { useSessionState } from "./useSessionState";
 
@@ -16,6 +18,7 @@ export function TouchKeys({ session }: { session?: Session }) {
     const prefix = control ? "[1;5" : terminal?.modes.applicationCursorKeysMode ? "O" : "[";
     terminal?.input(`\x1b${prefix}${final}`);
   };
+  const paste = () => attempt("Could not paste", async () => terminal?.paste(await navigator.clipboard.readText()));
   return (
     <fieldset className="touch-keys" aria-label="Keys" disabled={!session}>
       <button onClick={() => terminal?.input("\x1b")}>Esc</button>
@@ -28,6 +31,12 @@ export function TouchKeys({ session }: { session?: Session }) {
           {symbol}
         </button>
       ))}
+      {/* A page that is served over plain HTTP may not read the clipboard. */}
+      {isSecureContext && (
+        <button aria-label="Paste" onClick={paste}>
+          <ClipboardPaste />
+        </button>
+      )}
     </fieldset>
   );
 }

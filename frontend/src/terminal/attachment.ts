@@ -223,6 +223,7 @@ export class Attachment {
   private finish(connection: Connection) {
     if (this.closed) return;
     this.close();
+    this.screen.hideCursor();
     this.screen.afterDrawing(() => this.events.onConnection(connection));
   }
 }

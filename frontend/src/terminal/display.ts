@@ -7,8 +7,11 @@ import { type ITerminalOptions, Terminal } from "@xterm/xterm";
 import "@xterm/xterm/css/xterm.css";
 import type { TerminalSize } from "../gen/dormouse/v1/shell";
 import { type Settings, useSettings } from "../ui/settings";
-import { shortcutOf } from "./keys";
+import { shortcutOf, wayOut } from "./keys";
 import { fontFamily, themes } from "./theme";
+import { scrollByTouch } from "./touch";
+
+Terminal.strings.promptLabel = `Terminal input. ${wayOut}.`;
 
 /** An xterm.js terminal on the page, with its add-ons, that follows the user's settings. */
 export class Display {
@@ -39,6 +42,7 @@ export class Display {
     this.terminal.unicode.activeVersion = "11";
     this.terminal.attachCustomKeyEventHandler((event) => !shortcutOf(event));
     this.terminal.open(parent);
+    scrollByTouch(this.terminal, parent);
     this.unsubscribe = useSettings.subscribe((settings) => (this.terminal.options = optionsFor(settings)));
   }
 

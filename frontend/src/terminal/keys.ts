@@ -9,6 +9,9 @@ export const shortcuts = [
   { action: "leave", code: "KeyL", key: "L", label: "Leave the terminal" },
 ] as const;
 
+/** Tab goes to the shell, so someone with no mouse must be told this. */
+export const wayOut = "Ctrl+Shift+L leaves the terminal";
+
 /** What one of the page's keys does. */
 export type Shortcut = (typeof shortcuts)[number]["action"];
 

@@ -65,6 +65,11 @@ export class Screen {
     this.write(preamble, true);
   }
 
+  /** Shows that nothing more can be typed. */
+  hideCursor() {
+    this.emulator.write("\x1b[?25l");
+  }
+
   /** Changes the grid, once the output that was meant for the old one is drawn. */
   resize(cols: number, rows: number) {
     this.afterDrawing(() => this.emulator.resize(cols, rows));

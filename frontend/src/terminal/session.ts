@@ -26,7 +26,10 @@ export interface SessionState {
 export class Session {
   readonly state = createStore<SessionState>(() => ({ connection: { state: "connecting" } }));
   readonly display: Display;
+  readonly readOnly: boolean;
   private readonly attachment: Attachment;
+  /** How many rows this page has room for. The shell has more when a taller window has set its size. */
+  private roomForRows = Infinity;
 
   constructor(
     private readonly element: HTMLElement,
@@ -41,11 +44,13 @@ export class Session {
       onLoss: (notice) => this.state.setState({ notice }),
     });
     screen.onInput((data) => this.type(data));
-    terminal.options.disableStdin = target.readOnly;
+    terminal.options.disableStdin = this.readOnly = target.readOnly;
     terminal.onTitleChange((title) => this.state.setState({ title: title.slice(0, maxTitleLength) }));
     // When several pages show one shell, it takes the size of the one that is being used.
     terminal.textarea?.addEventListener("focus", () => this.fit());
     terminal.onKey(() => this.attachment.reclaimSize());
+    terminal.onCursorMove(() => this.followCursor());
+    terminal.onResize(() => this.followCursor());
   }
 
   /** Keeps the terminal fast and fitted while it is in view. Call the result when it is hidden. */
@@ -74,7 +79,17 @@ export class Session {
 
   private fit() {
     const size = this.display.measure();
-    if (size) this.attachment.resize(size);
+    if (!size) return;
+    this.roomForRows = size.rows;
+    this.attachment.resize(size);
+    this.followCursor();
+  }
+
+  private followCursor() {
+    const { rows, buffer } = this.display.terminal;
+    if (rows <= this.roomForRows) return;
+    const { scrollHeight, clientHeight } = this.element;
+    this.element.scrollTop = (scrollHeight * (buffer.active.cursorY + 1)) / rows - clientHeight;
   }
 
   private type(data: Uint8Array) {

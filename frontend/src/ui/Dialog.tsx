@@ -10,6 +10,11 @@ export function showDialog(content: ReactNode) {
   useDialog.setState({ content });
 }
 
+/** Whether a dialog covers the page. */
+export function useDialogOpen(): boolean {
+  return useDialog(({ content }) => content !== undefined);
+}
+
 /** Where dialogs appear. */
 export function DialogHost() {
   return useDialog().content;

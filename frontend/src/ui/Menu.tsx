@@ -1,5 +1,6 @@
 import { Ellipsis, type LucideIcon } from "lucide-react";
-import { type KeyboardEvent, useId } from "react";
+import { useId } from "react";
+import { arrowKeys } from "./focus";
 import { IconButton } from "./IconButton";
 
 /** One thing that a menu offers. */
@@ -21,7 +22,7 @@ export function Menu({ label, actions, className }: { label: string; actions: Ac
         className="menu"
         role="menu"
         popover="auto"
-        onKeyDown={moveFocus}
+        onKeyDown={arrowKeys("column", "button")}
         onToggle={(event) => event.newState === "open" && event.currentTarget.querySelector("button")?.focus()}
       >
         {actions.map(({ icon: Icon, label, run, danger }) => (
@@ -41,12 +42,4 @@ export function Menu({ label, actions, className }: { label: string; actions: Ac
       </div>
     </>
   );
-}
-
-function moveFocus(event: KeyboardEvent) {
-  const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
-  if (!step) return;
-  event.preventDefault();
-  const items = [...event.currentTarget.querySelectorAll("button")];
-  items.at((items.findIndex((item) => item === event.target) + step) % items.length)?.focus();
 }

@@ -1,4 +1,5 @@
 import type { ReactNode } from "react";
+import { explain } from "../client/errors";
 
 /** Fills a space that has nothing to show yet: says why, and offers what to do. */
 export function Placeholder({ title, text, children }: { title: string; text?: ReactNode; children?: ReactNode }) {
@@ -12,8 +13,9 @@ export function Placeholder({ title, text, children }: { title: string; text?: R
   );
 }
 
-/** Fills a space while its contents are on their way. It fades in, so that a quick answer shows no flash. */
-export function Loading({ text }: { text: string }) {
+/** Fills a space while its contents are on their way, and says what holds them up. A quick answer shows no flash. */
+export function Loading({ text, error }: { text: string; error?: unknown }) {
+  if (error) return <Placeholder title="Waiting for the server" text={`${explain(error)} This page keeps trying.`} />;
   return (
     <section className="placeholder loading" role="status">
       <span className="spinner" />

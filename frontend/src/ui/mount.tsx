@@ -20,6 +20,7 @@ import { Toasts } from "./Toasts";
 export function mount(page: ReactNode) {
   applySettings();
   watchSignIn();
+  keepAboveKeyboard();
   // A file that is dropped beside its target would replace the page, and end the VMs in it.
   for (const type of ["dragover", "drop"]) addEventListener(type, (event) => event.preventDefault());
   // A click on a button leaves the focus in the terminal, and a phone's keyboard on the screen.
@@ -33,6 +34,16 @@ export function mount(page: ReactNode) {
       </Failsafe>
     </QueryClientProvider>,
   );
+}
+
+/** Safari lays a phone's keyboard over the page instead of shrinking it, which would hide the prompt and the touch keys. */
+function keepAboveKeyboard() {
+  const viewport = visualViewport!;
+  viewport.addEventListener("resize", () => {
+    const covered = Math.max(0, document.documentElement.clientHeight - viewport.height * viewport.scale);
+    document.body.style.setProperty("--keyboard", `${Math.floor(covered)}px`);
+    if (viewport.scale === 1) scrollTo(0, 0);
+  });
 }
 
 class Failsafe extends Component<{ children: ReactNode }, { cause?: string }> {

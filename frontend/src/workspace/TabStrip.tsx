@@ -1,8 +1,9 @@
 import { X } from "lucide-react";
-import { type KeyboardEvent, useEffect, useRef } from "react";
+import { useEffect, useRef } from "react";
 import type { Session } from "../terminal/session";
 import { useSessionState } from "../terminal/useSessionState";
-import { describeExit, keyOf, stepFrom, type Tab } from "./tabs";
+import { arrowKeys } from "../ui/focus";
+import { describeExit, keyOf, type Tab } from "./tabs";
 
 interface Props {
   tabs: Tab[];
@@ -14,16 +15,14 @@ interface Props {
 
 /** The row of tabs. It is one stop for the Tab key: arrows move along it, Enter chooses and Delete closes. */
 export function TabStrip({ tabs, active, sessions, onSelect, onClose }: Props) {
-  const onKeyDown = (event: KeyboardEvent<HTMLElement>, tab: Tab) => {
-    const step = { ArrowRight: 1, ArrowLeft: -1 }[event.key];
-    if (step) {
-      const next = event.currentTarget.parentElement?.children[tabs.indexOf(stepFrom(tabs, tab, step))];
-      (next as HTMLElement).focus();
-    }
-    if (event.key === "Delete") onClose?.(tab);
-  };
   return (
-    <div className="tabs" role="tablist" aria-label="Shells">
+    <div
+      className="tabs"
+      role="tablist"
+      aria-label="Shells"
+      onKeyDown={arrowKeys("row", "[role=tab]")}
+      onWheel={(event) => (event.currentTarget.scrollLeft += event.deltaY)}
+    >
       {tabs.map((tab, index) => (
         <TabButton
           key={keyOf(tab)}
@@ -33,7 +32,6 @@ export function TabStrip({ tabs, active, sessions, onSelect, onClose }: Props) {
           selected={tab === active}
           onSelect={() => onSelect(tab)}
           onClose={onClose && (() => onClose(tab))}
-          onKeyDown={(event) => onKeyDown(event, tab)}
         />
       ))}
     </div>
@@ -47,15 +45,20 @@ interface TabProps {
   selected: boolean;
   onSelect: () => void;
   onClose?: () => void;
-  onKeyDown: (event: KeyboardEvent<HTMLElement>) => void;
 }
 
-function TabButton({ number, tab, session, selected, onSelect, onClose, onKeyDown }: TabProps) {
+function TabButton({ number, tab, session, selected, onSelect, onClose }: TabProps) {
   const { title, program, connection } = useSessionState(session);
-  const label = title || program || tab.shell.program || "shell";
+  const label = title || program || tab.shell.program || tab.shell.argv[0] || "shell";
   const button = useRef<HTMLButtonElement>(null);
   useEffect(() => {
-    if (selected) button.current?.scrollIntoView({ block: "nearest", inline: "nearest" });
+    if (!selected) return;
+    // A new title, or a new button beside the strip, can push it out of sight again.
+    const element = button.current!;
+    const observer = new ResizeObserver(() => element.scrollIntoView({ block: "nearest", inline: "nearest" }));
+    observer.observe(element);
+    observer.observe(element.parentElement!);
+    return () => observer.disconnect();
   }, [selected]);
   return (
     <button
@@ -66,7 +69,7 @@ function TabButton({ number, tab, session, selected, onSelect, onClose, onKeyDow
       tabIndex={selected ? 0 : -1}
       title={label}
       onClick={onSelect}
-      onKeyDown={onKeyDown}
+      onKeyDown={(event) => event.key === "Delete" && onClose?.()}
     >
       <span className="number">{number}</span>
       <span className="label">{label}</span>

@@ -4,7 +4,7 @@ import type { Shell } from "../gen/dormouse/v1/shell";
 /** A shell that the page shows as a tab. */
 export interface Tab {
   vm: string;
-  shell: Pick<Shell, "id" | "program">;
+  shell: Pick<Shell, "id" | "program" | "argv">;
 }
 
 /** Tells tabs apart, even those of different VMs. */

@@ -1,5 +1,5 @@
 import { useMutation, useQuery } from "@tanstack/react-query";
-import { Globe, X } from "lucide-react";
+import { X } from "lucide-react";
 import { type FormEvent, useState } from "react";
 import type { Client } from "../client/client";
 import { refreshVMs, vmQuery } from "../client/queries";
@@ -7,36 +7,9 @@ import type { UpdateVMRequest } from "../gen/dormouse/v1/vm";
 import { Dialog } from "../ui/Dialog";
 import { Failure } from "../ui/Failure";
 import { IconButton } from "../ui/IconButton";
-import { announce, attempt } from "../ui/Toasts";
-import { providerHosts } from "./providers";
-
-interface Props {
-  client: Client;
-  vm: string;
-}
-
-/** The one click that lets Pi reach its models. It is gone once they are allowed. */
-export function AllowProviders({ client, vm }: Props) {
-  const { data } = useQuery(vmQuery(client, vm));
-  if (!data || providerHosts.every((host) => data.allowedHosts.includes(host))) return null;
-  const allow = async () => {
-    await client.updateVM({ vm, allowHosts: providerHosts });
-    await refreshVMs();
-    announce("This VM can now reach the model providers");
-  };
-  return (
-    <button
-      className="quiet"
-      title={`Let this VM reach ${providerHosts.join(", ")}`}
-      onClick={() => attempt("Could not allow the providers", allow)}
-    >
-      <Globe /> Allow model providers
-    </button>
-  );
-}
 
 /** Shows and edits a VM's allow-list. */
-export function NetworkDialog({ client, vm }: Props) {
+export function NetworkDialog({ client, vm }: { client: Client; vm: string }) {
   const [host, setHost] = useState("");
   const hosts = useQuery(vmQuery(client, vm)).data?.allowedHosts ?? [];
   const update = useMutation({
