@@ -45,7 +45,7 @@ func TestWhatIsMissingIsNamed(t *testing.T) {
 		`new (require("worker_threads").Worker)("x")`:       "worker_threads.Worker is not supported",
 		`require("crypto").createCipheriv()`:                "crypto.createCipheriv is not supported",
 		`require("fs").statfsSync("/")`:                     "fs.statfsSync is not supported",
-		`new Intl.NumberFormat()`:                           "Intl.NumberFormat is not supported",
+		`new Intl.ListFormat()`:                             "Intl.ListFormat is not supported",
 		`new ArrayBuffer(1).transfer()`:                     "transfer is not a function",
 		`WebAssembly.compile()`:                             "'WebAssembly' is not defined",
 	} {

@@ -10,15 +10,6 @@ function format(output, args) {
   return require("node:util").formatWithOptions({ colors: Boolean(output.isTTY) && !process.env.NO_COLOR }, ...args);
 }
 
-/** @param {string[][]} rows the first is the heading */
-function drawTable(rows) {
-  const widths = rows[0].map((_, i) => Math.max(...rows.map((row) => row[i].length)) + 2);
-  const rule = (/** @type {string} */ [left, middle, right]) =>
-    left + widths.map((width) => "─".repeat(width)).join(middle) + right;
-  const [heading, ...body] = rows.map((row) => `│${row.map((cell, i) => ` ${cell}`.padEnd(widths[i])).join("│")}│`);
-  return [rule("┌┬┐"), heading, rule("├┼┤"), ...body, rule("└┴┘")].join("\n");
-}
-
 /** Its methods are closures, since programs pass them around unbound. */
 class Console {
   /**
@@ -41,12 +32,11 @@ class Console {
         output.write(`${indent ? text.replace(/^/gm, indent) : text}\n`);
       };
     const [log, error] = [printer(stdout), printer(stderr)];
-    const inspect = (/** @type {unknown} */ value, /** @type {object} */ how = {}) =>
-      require("node:util").inspect(value, how);
 
     this.log = this.info = this.debug = log;
     this.error = this.warn = error;
-    this.dir = (/** @type {unknown} */ value, /** @type {object} */ how) => log(inspect(value, how));
+    this.dir = (/** @type {unknown} */ value, /** @type {object} */ how) =>
+      log(require("node:util").inspect(value, how ?? {}));
     this.trace = (/** @type {unknown[]} */ ...args) =>
       error(String(new Error(format(stderr, args)).stack).replace("Error", "Trace"));
     this.assert = (/** @type {unknown} */ ok, /** @type {unknown[]} */ ...args) =>
@@ -60,18 +50,10 @@ class Console {
     this.count = (label = "default") => log(`${label}: ${counts.set(label, (counts.get(label) ?? 0) + 1).get(label)}`);
     this.countReset = (label = "default") => void counts.delete(label);
     this.time = (label = "default") => void times.set(label, native.now());
-    this.timeLog = this.timeEnd = (label = "default") =>
-      log(`${label}: ${+(native.now() - Number(times.get(label))).toFixed(3)}ms`);
-    this.table = (/** @type {any} */ data, /** @type {string[] | undefined} */ only) => {
-      if (Object(data) !== data) return log(data);
-      const entries = Object.entries(data).map(([key, row]) => [key, Object(row) === row ? row : { Values: row }]);
-      const columns = only ?? [...new Set(entries.flatMap(([, row]) => Object.keys(row)))];
-      const rows = entries.map(([key, row]) => [
-        key,
-        ...columns.map((name) => (name in row ? inspect(row[name], { breakLength: Infinity }) : "")),
-      ]);
-      log(drawTable([["(index)", ...columns], ...rows]));
-    };
+    this.timeLog = this.timeEnd = (label = "default", /** @type {unknown[]} */ ...args) =>
+      log("%s: %sms", label, +(native.now() - Number(times.get(label))).toFixed(3), ...args);
+    this.table = (/** @type {unknown} */ data, /** @type {string[] | undefined} */ only) =>
+      log(Object(data) === data ? require("./internal/table").drawTable(data, only) : data);
   }
 }
 

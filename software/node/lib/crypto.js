@@ -11,17 +11,21 @@ const hashes = () => require("./internal/hashes");
  * @template {ArrayBufferView} T
  * @param {T} view
  */
-function randomFillSync(view, offset = 0, size = view.byteLength - offset) {
-  const bytes = toBuffer(view).subarray(offset, offset + size);
+function randomFillSync(view, offset = 0, size = Infinity) {
+  const unit = Number(Reflect.get(view, "BYTES_PER_ELEMENT") ?? 1);
+  const bytes = toBuffer(view).subarray(offset * unit, (offset + size) * unit);
   for (let done = 0; done < bytes.length;) done += check(native.getrandom(bytes.subarray(done)), "getrandom");
   return view;
 }
 
-/** @type {(size: number, callback?: (error: null, bytes: Buffer) => void) => any} */
-function randomBytes(size, callback) {
-  const bytes = randomFillSync(Buffer.alloc(size));
-  return callback ? void setImmediate(callback, null, bytes) : bytes;
-}
+/** @param {number} size */
+const randomBytes = (size) => randomFillSync(Buffer.alloc(size));
+
+/** @type {(work: (...args: any[]) => unknown) => (...args: any[]) => unknown} */
+const withOptionalCallback =
+  (work) =>
+  (...args) =>
+    typeof args.at(-1) === "function" ? void setImmediate(args.pop(), null, work(...args)) : work(...args);
 
 function randomUUID() {
   const bytes = randomBytes(16);
@@ -74,6 +78,10 @@ class Hash extends Transform {
 /** @param {string} algorithm */
 const createHash = (algorithm) => new Hash(hashes().named(algorithm).create());
 
+/** @type {(password: unknown, salt: unknown, rounds: number, length: number, algorithm: string) => Buffer} */
+const pbkdf2Sync = (password, salt, rounds, length, algorithm) =>
+  present(hashes().pbkdf2(hashes().named(algorithm), toBuffer(password), toBuffer(salt), { c: rounds, dkLen: length }));
+
 const subtle = {
   /** @type {(algorithm: any, data: unknown) => Promise<ArrayBufferLike>} */
   digest: async (algorithm, data) => hashes().named(algorithm.name ?? algorithm)(toBuffer(data)).buffer,
@@ -93,8 +101,11 @@ module.exports = {
   ...webcrypto,
   webcrypto,
   randomFillSync,
-  randomBytes,
-  randomInt,
+  randomFill: withOptionalCallback(randomFillSync),
+  randomBytes: withOptionalCallback(randomBytes),
+  randomInt: withOptionalCallback(randomInt),
+  pbkdf2Sync,
+  pbkdf2: withOptionalCallback(pbkdf2Sync),
   Hash,
   createHash,
   getHashes: () => Object.keys(hashes().algorithms),
@@ -102,11 +113,6 @@ module.exports = {
   hash: (algorithm, data, encoding = "hex") => createHash(algorithm).update(data).digest(encoding),
   /** @type {(algorithm: string, key: unknown) => Hash} */
   createHmac: (algorithm, key) => new Hash(hashes().hmac.create(hashes().named(algorithm), toBuffer(key))),
-  /** @type {(password: unknown, salt: unknown, rounds: number, length: number, algorithm: string) => Buffer} */
-  pbkdf2Sync: (password, salt, rounds, length, algorithm) =>
-    present(
-      hashes().pbkdf2(hashes().named(algorithm), toBuffer(password), toBuffer(salt), { c: rounds, dkLen: length }),
-    ),
 
   /** @type {(a: ArrayBufferView, b: ArrayBufferView) => boolean} */
   timingSafeEqual(a, b) {

@@ -56,6 +56,8 @@ const { once } = EventEmitter;
 
 module.exports = Object.assign(EventEmitter, {
   on,
+  /** @type {(emitter: NodeJS.EventEmitter, name: string) => Function[]} */
+  getEventListeners: (emitter, name) => emitter.listeners(name),
   /** @type {(source: any, name: string, options?: {signal?: AbortSignal}) => Promise<any[] | void>} */
   async once(source, name, options) {
     if (!options?.signal) return once(source, name);

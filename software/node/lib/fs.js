@@ -55,8 +55,20 @@ for (const [name, operation] of /** @type {[string, Function][]} */ (Object.entr
   fs[`${name}Sync`] = operation;
   fs[name] = withCallback((...args) => (transfers ? [operation(...args), args[1]] : [operation(...args)]));
 }
-const { close } = fs;
+const { close, read } = fs;
+/** @type {(fd: number, ...rest: any[]) => void} */
+fs.read = (fd, ...rest) =>
+  ArrayBuffer.isView(rest[0]) ? read(fd, ...rest) : read(fd, rest.at(-2)?.buffer ?? Buffer.alloc(16384), ...rest);
 fs.close = (/** @type {number} */ fd, callback = () => {}) => close(fd, callback);
+const promisified = Symbol.for("nodejs.util.promisify.custom");
+fs.exists[promisified] = async (/** @type {unknown} */ path) => existsSync(path);
+for (const name of /** @type {const} */ (["read", "write"])) {
+  /** @type {(fd: number, buffer: unknown, ...range: unknown[]) => Promise<object>} */
+  fs[name][promisified] = (fd, buffer, ...range) =>
+    new (require("./internal/file-handle").FileHandle)(fd)[name](buffer, ...range);
+}
+/** @param {[() => void]} args */
+fs.cp = (...args) => require("node:util").callbackify(fs.promises.cp)(...args);
 fs.realpath.native = fs.realpath;
 fs.realpathSync.native = fs.realpathSync;
 

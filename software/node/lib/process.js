@@ -48,6 +48,7 @@ const process = Object.assign(new EventEmitter(), {
   getgid: native.getgid,
   getegid: native.getgid,
   getBuiltinModule: require("./internal/builtins").getBuiltinModule,
+  loadEnvFile: (/** @type {string | undefined} */ file) => require("./internal/dotenv").load(file),
   uptime: () => (native.now() - started) / 1000,
   cwd: () => check(native.getcwd(), "uv_cwd"),
   chdir: (/** @type {string} */ folder) => void check(native.chdir(checkString(folder, "directory")), "chdir", folder),
@@ -90,16 +91,7 @@ const process = Object.assign(new EventEmitter(), {
   },
 });
 
-for (const name of [
-  "binding",
-  "dlopen",
-  "getActiveResourcesInfo",
-  "getgroups",
-  "loadEnvFile",
-  "resourceUsage",
-  "setgid",
-  "setuid",
-]) {
+for (const name of ["binding", "dlopen", "getActiveResourcesInfo", "getgroups", "resourceUsage", "setgid", "setuid"]) {
   Object.assign(process, { [name]: unsupported(`process.${name}`) });
 }
 

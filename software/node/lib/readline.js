@@ -64,7 +64,8 @@ class Interface extends EventEmitter {
   /** @type {(query: string, ...rest: any[]) => any} */
   question(query, ...rest) {
     if (this.closed) throw codedError("ERR_USE_AFTER_CLOSE", "readline was closed");
-    this.#asker = rest.at(-1);
+    const asker = (this.#asker = rest.at(-1));
+    rest.at(-2)?.signal?.addEventListener("abort", () => this.#asker === asker && (this.#asker = undefined));
     this.resume().output?.write(query);
   }
 
@@ -110,7 +111,7 @@ class Interface extends EventEmitter {
 function control(sequence) {
   return (/** @type {Output} */ output, /** @type {any[]} */ ...args) => {
     const done = typeof args.at(-1) === "function" ? args.pop() : undefined;
-    return output.write(sequence(...args), done);
+    return output?.write(sequence(...args), done) ?? true;
   };
 }
 

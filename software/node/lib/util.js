@@ -1,4 +1,4 @@
-const { checkFunction, describe } = require("./internal/errors");
+const { checkFunction, codedError, describe } = require("./internal/errors");
 const { defineLazy } = require("./internal/lazy");
 
 const inspector = () => require("./internal/inspect");
@@ -37,8 +37,21 @@ function debuglog(section) {
   return Object.assign(log, { enabled });
 }
 
+/** @type {(styles: string | string[], text: string, options?: {validateStream?: boolean, stream?: any}) => string} */
+function styleText(styles, text, { validateStream = true, stream = process.stdout } = {}) {
+  const codes = [styles].flat().map((style) => {
+    const pair = Reflect.get(inspector().inspect.colors, style);
+    if (pair) return pair;
+    throw codedError("ERR_INVALID_ARG_VALUE", `The argument 'format' must be a style. Received '${style}'`, TypeError);
+  });
+  if (validateStream && !stream.hasColors?.()) return text;
+  return codes.reduceRight((inner, [on, off]) => `\x1b[${on}m${inner}\x1b[${off}m`, text);
+}
+
 const util = {
   inspect,
+  styleText,
+  parseEnv: (/** @type {string} */ text) => require("./internal/dotenv").parse(text),
   promisify,
   debuglog,
   debug: debuglog,

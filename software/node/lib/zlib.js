@@ -1,34 +1,38 @@
 // gzip and deflate, each as a stream, a call with a callback and a call that waits. There is no Brotli.
 const { Transform } = require("node:stream");
-const fflate = require("fflate/browser");
+const pako = require("pako");
 const { toBuffer } = require("./internal/bytes");
 const { codedError } = require("./internal/errors");
 
-const codecs = {
-  Gzip: fflate.Gzip,
-  Gunzip: fflate.Gunzip,
-  Deflate: fflate.Zlib,
-  Inflate: fflate.Unzlib,
-  DeflateRaw: fflate.Deflate,
-  InflateRaw: fflate.Inflate,
-  Unzip: fflate.Decompress,
-};
+/** Each codec's class, and the window size by which zlib is told its format. */
+const codecs = /** @type {const} */ ({
+  Gzip: [pako.Deflate, 31],
+  Gunzip: [pako.Inflate, 31],
+  Deflate: [pako.Deflate, 15],
+  Inflate: [pako.Inflate, 15],
+  DeflateRaw: [pako.Deflate, -15],
+  InflateRaw: [pako.Inflate, -15],
+  Unzip: [pako.Inflate, 47],
+});
 
 /**
- * @param {any} Codec
+ * @param {(typeof codecs)[keyof typeof codecs]} format
  * @param {{level?: number} | undefined} options
  * @param {(bytes: Buffer) => void} output
  * @returns {(bytes: Uint8Array, last: boolean) => void}
  */
-function open(Codec, options, output) {
-  const codec = new Codec({ mtime: 0, level: options?.level === -1 ? undefined : options?.level });
-  codec.ondata = (/** @type {Uint8Array} */ bytes) => bytes.length && output(Buffer.from(bytes));
+function open([Codec, windowBits], options, output) {
+  const onData = (/** @type {Uint8Array} */ bytes) => output(toBuffer(bytes));
+  /** @returns {any} */
+  const begin = () => Object.assign(new Codec({ windowBits, level: options?.level ?? -1 }), { onData });
+  let codec = begin();
   return (bytes, last) => {
-    try {
-      codec.push(bytes, last);
-    } catch (error) {
-      throw codedError("Z_DATA_ERROR", /** @type {Error} */ (error).message);
-    }
+    // One gzip file may follow another, and begin just where a chunk does.
+    if (codec.ended && windowBits > 15 && bytes[0]) codec = begin();
+    if (codec.push(bytes, last)) return;
+    throw codec.err === pako.Z_BUF_ERROR
+      ? codedError("Z_BUF_ERROR", "unexpected end of file")
+      : codedError("Z_DATA_ERROR", codec.msg);
   };
 }
 
@@ -51,13 +55,13 @@ exports.constants = {
   Z_SYNC_FLUSH: 2,
 };
 
-for (const [Name, Codec] of Object.entries(codecs)) {
+for (const [Name, format] of Object.entries(codecs)) {
   const name = Name[0].toLowerCase() + Name.slice(1);
   /** @type {(data: unknown, options?: object) => Buffer} */
   const whole = (data, options) => {
     /** @type {Buffer[]} */
     const chunks = [];
-    open(Codec, options, (bytes) => chunks.push(bytes))(toBuffer(data), true);
+    open(format, options, (bytes) => chunks.push(bytes))(toBuffer(data), true);
     return Buffer.concat(chunks);
   };
   Object.assign(exports, {
@@ -65,7 +69,7 @@ for (const [Name, Codec] of Object.entries(codecs)) {
     /** @type {(data: unknown, ...rest: any[]) => void} */
     [name]: (data, ...rest) => void setImmediate(attempt, () => whole(data, rest.at(-2)), rest.at(-1)),
     [`create${Name}`](/** @type {object} */ options) {
-      const push = open(Codec, options, (bytes) => stream.push(bytes));
+      const push = open(format, options, (bytes) => stream.push(bytes));
       const stream = new Transform({
         transform: (chunk, _encoding, done) => attempt(() => push(chunk, false), done),
         flush: (done) => attempt(() => push(new Uint8Array(), true), done),

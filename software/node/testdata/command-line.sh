@@ -19,3 +19,15 @@ seq 50000 | node -e 'process.stdin.pipe(process.stdout)' | cksum
 node -e 'for (let i = 0; i < 20000; i++) console.log(i)' | head -1
 A='é=1' run node -p 'process.env.B = 2, [process.env.A, process.env.B, process.env.C]'
 printf '#!/usr/bin/env node\nconsole.log(process.argv.slice(2))' >script && chmod +x script && run ./script x
+run node -p 'crypto.createHash("md5").update("a").digest("hex")'
+
+echo 'console.log("ran")' >good.js && echo 'let x = ;' >bad.js
+echo 'import "./none.js"; console.log("ran") // last' >good.mjs && echo 'console.log("ran"); export x' >bad.mjs
+for file in good.js bad.js good.mjs bad.mjs; do run node --check $file; done
+run node -c <good.js
+printf '# saved on Windows\r\nA=file\r\nB="x y"\r\nexport C=first\r\n' >one.env && echo C=last >two.env
+A=shell run node --env-file one.env --env-file=two.env -p '[process.env.A, process.env.B, process.env.C]'
+echo 'await 0; console.log("imported")' >pre.mjs && run node --import ./pre.mjs good.js
+NODE_OPTIONS='--max-old-space-size=4096 -r "./good.js"' run node --stack-size=2000 -p 2
+# shellcheck disable=SC2016 # The backticks are JavaScript.
+printf '#!/usr/bin/env node\r\nimport "os"\r\nconsole.log(`a\r\nb`.length)\r\n' >crlf.mjs && run node crlf.mjs

@@ -88,6 +88,13 @@ fs.readFile("data", "utf8", async (error, text) => {
   for await (const entry of await promises.opendir("a/b/c/..")) if (entry.isFile()) log(entry.name);
   log((await promises.mkdtemp("tmp-")).length);
   await new Promise((resolve) => fs.createReadStream("none").on("error", (error) => resolve(log(error.code))));
+  await promises.cp("a", "filtered", { recursive: true, filter: async (path) => !path.endsWith("/c") });
+  log(fs.readdirSync("filtered/b").includes("c"));
+  await promises.writeFile("chunks", ["a", "b"], { mode: 0o400 });
+  await promises.appendFile("part", ["c", "d"]);
+  const { promisify } = require("util");
+  log(await promisify(fs.read)(fs.openSync("chunks"), Buffer.alloc(2), 0, 2, 0), await promisify(fs.exists)("part"));
+  log(await new Promise((resolve) => fs.read(fs.openSync("chunks"), (_, count) => resolve(count))));
   const watcher = fs.watch("a/b/c", (event, name) => (log(event, name), watcher.close()));
   fs.mkdirSync("a/b/c/new");
 });

@@ -4,6 +4,7 @@ const events = require("events");
 const { Readable, Transform, Writable } = require("stream");
 const { text, buffer } = require("stream/consumers");
 const { pipeline } = require("stream/promises");
+const util = require("util");
 const zlib = require("zlib");
 const log = console.log;
 
@@ -20,6 +21,21 @@ log(
   zlib.inflateSync(zlib.deflateSync("round")).toString(),
 );
 assert.throws(() => zlib.gunzipSync(zlib.gzipSync("cut short ".repeat(99)).subarray(0, 20)));
+const packed = zlib.gzipSync("hello");
+for (const damaged of [packed.map((byte, i) => byte ^ (i === packed.length - 6)), packed.subarray(0, -4), Buffer.of()])
+  assert.throws(
+    () => zlib.gunzipSync(damaged),
+    ({ code, message }) => (log(code, message), true),
+  );
+log(
+  crypto.randomFillSync(new Uint32Array(4), 2, 1).with(2, 1),
+  Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1),
+);
+log(require("http").STATUS_CODES[404], new CustomEvent("e", { detail: 1 }).detail);
+log(JSON.stringify(util.styleText(["bold", "red"], "x", { validateStream: false })), { ...util.parseEnv("A='b c'") });
+log(new URL("https://a:b@x.invalid:8/p?q=1#h"));
+console.table([{ a: 1, b: { c: { d: 1 } } }, { a: "日本" }]);
+console.table(new Map([["a", 1]]));
 assert.deepEqual({ a: [1, new Map([[1, 2]])] }, { a: [1, new Map([[1, 2]])] });
 assert.throws(() => assert.deepEqual({ a: 1 }, { a: "1" }), { code: "ERR_ASSERTION" });
 assert.throws(() => require("assert")(0, "said so"), /said so/);
@@ -29,6 +45,10 @@ assert.throws(function deeper() {
 
 (async () => {
   log(Buffer.from(await crypto.subtle.digest("SHA-256", new Uint8Array(1))).toString("hex"));
+  log(await util.promisify(crypto.randomInt)(4, 5), await util.promisify(crypto.pbkdf2)("p", "s", 2, 4, "sha256"));
+  log(await text(Readable.from([packed, packed]).pipe(zlib.createGunzip())));
+  const lines = require("readline/promises").createInterface({ input: new Transform() });
+  log(await lines.question("", { signal: AbortSignal.abort() }).catch((error) => error.code));
   const upper = new Transform({ transform: (chunk, _, done) => done(null, String(chunk).toUpperCase()) });
   log(await text(Readable.from(["a", "b"]).pipe(upper).pipe(zlib.createGzip()).pipe(zlib.createGunzip())));
   log(

@@ -37,3 +37,7 @@ node main.mjs
 node typed/main.js
 node detected.js
 ln -s typed/main.js link.js && node link.js
+put 'c#/what?/100%25.mjs' 'import "./a%20b.mjs?query#hash"; console.log(import.meta.filename.split("/").slice(-3))'
+put 'c#/what?/a b.mjs' 'console.log(import.meta.url.split("/").slice(-3))'
+node 'c#/what?/100%25.mjs'
+node -e 'import("./data.json", {with: {type: "json"}}).then((json) => console.log(json.default))'

@@ -1,7 +1,7 @@
 # node, Pi and pi-acp. They are one package because a checkpoint keeps the package of each running
 # program, and Pi loads its parts as it needs them.
 version=20.19.0+pi0.73.1
-licence="MIT AND Apache-2.0 AND BSD-3-Clause AND ISC"
+licence="MIT AND Apache-2.0 AND BSD-2-Clause AND BSD-3-Clause AND ISC AND Zlib"
 needs=quickjs
 files="node/host node/lib node/pi node/build node/package.json node/package-lock.json http/http.h"
 notices=npm-packages.txt

@@ -1,85 +1,23 @@
-const { abortError } = require("../internal/errors");
+const { FileHandle, promised } = require("../internal/file-handle");
 const { constants } = require("../internal/fs-constants");
-const { operations, toOptions } = require("../internal/fs-sync");
+const { copying, operations, toOptions } = require("../internal/fs-sync");
 
 /**
- * Answers on the loop's next turn, so that a chain of operations does not starve timers and input.
- * @template T
- * @param {(...args: any[]) => T} operation
- * @returns {(...args: any[]) => Promise<T>}
+ * Unlike the other styles, this one also takes its data in chunks.
+ * @type {(flags: string) => (file: any, data: any, options?: any) => Promise<void>}
  */
-function promised(operation) {
-  return async (...args) => {
-    const signal = args.at(-1)?.signal;
-    if (signal?.aborted) throw abortError(signal);
-    try {
-      return operation(...args);
-    } finally {
-      await new Promise((resolve) => setImmediate(resolve));
-    }
-  };
-}
-
-class FileHandle {
-  /** @param {number} fd */
-  constructor(fd) {
-    this.fd = fd;
+const writer = (flags) => async (file, data, given) => {
+  const options = { flag: flags, ...toOptions(given) };
+  const chunked =
+    typeof data === "object" && !ArrayBuffer.isView(data) && (data?.[Symbol.asyncIterator] ?? data?.[Symbol.iterator]);
+  if (!chunked) return promised(operations.writeFile)(file, data, options);
+  const fd = file.fd ?? operations.open(file, options.flag, given?.mode);
+  try {
+    for await (const chunk of data) await promised(operations.writeFile)(fd, chunk, options);
+  } finally {
+    if (fd !== file.fd) operations.close(fd);
   }
-
-  /** @type {(buffer?: any, ...range: unknown[]) => Promise<object>} */
-  async read(buffer, ...range) {
-    if (!ArrayBuffer.isView(buffer)) return this.read(buffer?.buffer ?? Buffer.alloc(16384), buffer);
-    return { bytesRead: await promised(operations.read)(this.fd, buffer, ...range), buffer };
-  }
-
-  /** @type {(buffer: unknown, ...range: unknown[]) => Promise<object>} */
-  async write(buffer, ...range) {
-    return { bytesWritten: await promised(operations.write)(this.fd, buffer, ...range), buffer };
-  }
-
-  async close() {
-    const { fd } = this;
-    this.fd = -1;
-    if (fd >= 0) operations.close(fd);
-  }
-
-  /** @param {object} [options] */
-  createReadStream(options) {
-    return require("node:fs").createReadStream("", { ...options, fd: /** @type {any} */ (this) });
-  }
-
-  /** @param {object} [options] */
-  createWriteStream(options) {
-    return require("node:fs").createWriteStream("", { ...options, fd: /** @type {any} */ (this) });
-  }
-
-  /** @param {object} [options] */
-  readLines(options) {
-    return require("node:readline").createInterface({ input: this.createReadStream(options) });
-  }
-}
-
-const { fstat, fchmod, fchown, futimes, ftruncate, fsync, readFile, writeFile, appendFile } = operations;
-const methods = {
-  stat: fstat,
-  chmod: fchmod,
-  chown: fchown,
-  utimes: futimes,
-  truncate: ftruncate,
-  sync: fsync,
-  datasync: fsync,
-  readFile,
-  writeFile,
-  appendFile,
 };
-for (const [name, operation] of Object.entries(methods)) {
-  Object.assign(FileHandle.prototype, {
-    /** @type {(this: FileHandle, ...args: unknown[]) => Promise<unknown>} */
-    [name](...args) {
-      return promised(operation)(this.fd, ...args);
-    },
-  });
-}
 
 const onDescriptors = /^(f.*|close|read|write|writev)$/;
 
@@ -91,14 +29,12 @@ module.exports = {
   ),
   constants,
   open: promised((path, flags, mode) => new FileHandle(operations.open(path, flags, mode))),
+  writeFile: writer("w"),
+  appendFile: writer("a"),
 
-  /** @type {(file: any, data: any, options?: any) => Promise<void>} */
-  async writeFile(file, data, options) {
-    const chunked =
-      typeof data === "object" &&
-      !ArrayBuffer.isView(data) &&
-      (data?.[Symbol.asyncIterator] ?? data?.[Symbol.iterator]);
-    await promised(writeFile)(file, chunked ? "" : data, options);
-    if (chunked) for await (const chunk of data) appendFile(file, chunk, toOptions(options).encoding);
+  /** @type {(...args: Parameters<typeof copying>) => Promise<void>} */
+  async cp(...args) {
+    const walk = copying(...args);
+    for (let step = walk.next(); !step.done;) step = walk.next(await step.value);
   },
 };

@@ -18,6 +18,17 @@ class DOMException extends Error {
   }
 }
 
+class CustomEvent extends Event {
+  /**
+   * @param {string} type
+   * @param {{detail?: unknown, cancelable?: boolean}} [options]
+   */
+  constructor(type, options) {
+    super(type, options);
+    this.detail = options?.detail ?? null;
+  }
+}
+
 /** @type {WeakMap<AbortSignal, unknown>} */
 const reasons = new WeakMap();
 
@@ -84,4 +95,4 @@ class AbortController {
   }
 }
 
-module.exports = { Event, EventTarget, AbortController, AbortSignal, DOMException };
+module.exports = { Event, CustomEvent, EventTarget, AbortController, AbortSignal, DOMException };

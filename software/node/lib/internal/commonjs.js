@@ -9,6 +9,15 @@ const { formatOf, readJson, readText, resolveFile, searchPaths } = require("./re
 /** @type {Module | undefined} */
 let mainModule;
 
+/** QuickJS cannot parse `with { type: "json" }`, and a file's name says as much. */
+const jsonAttribute = /^(\s*(?:import|export)\b[^;"'`]*["'][^"'\n]+["']\s*)(?:with|assert)\s*\{[^}]*\}/gm;
+const dynamicJsonAttribute = /(\bimport\([^(),]+),\s*\{\s*(?:with|assert)\s*:\s*\{[^}]*\}\s*\}/g;
+
+/** @param {string} source */
+function withoutAttributes(source) {
+  return source.includes(".json") ? source.replace(jsonAttribute, "$1").replace(dynamicJsonAttribute, "$1") : source;
+}
+
 /**
  * @param {string} source
  * @param {string} filename
@@ -16,7 +25,7 @@ let mainModule;
  */
 function compile(source, filename) {
   return native.runScript(
-    `(function (exports, require, module, __filename, __dirname) {${source.replace(/^#!/, "//")}\n})`,
+    `(function (exports, require, module, __filename, __dirname) {${withoutAttributes(source).replace(/^#!/, "//")}\n})`,
     filename,
   );
 }
@@ -155,12 +164,24 @@ function requireFor(module) {
 }
 
 /**
+ * @param {string} source
+ * @param {string} name
+ * @param {string} [format]
+ */
+function checkSyntax(source, name, format) {
+  if (format ? format === "module" : hasModuleSyntax(source, name)) require("./esm").checkSyntax(source, name);
+  else compile(source, name);
+}
+
+/**
  * Runs the file that the command line names.
  * @param {string} file
+ * @param {{check: boolean}} options
  */
-function runFile(file) {
+function runFile(file, { check }) {
   const filename = resolveFile(file, file, "require");
-  if (isEsm(filename)) return require("./esm").runMain(`import ${JSON.stringify(filename)}`, "[main]");
+  if (check) return checkSyntax(readText(filename), filename, formatOf(filename));
+  if (isEsm(filename)) return require("./esm").runFile(filename);
   mainModule = Object.assign(new Module(filename), { id: "." });
   mainModule.load(filename);
 }
@@ -178,7 +199,7 @@ function exposeGlobals(name) {
     __filename: name,
     __dirname: ".",
   });
-  const names = builtinModules.filter((each) => !each.includes("/") && !(each in globalThis));
+  const names = builtinModules.filter((each) => each === "crypto" || !(each.includes("/") || each in globalThis));
   defineLazy(globalThis, Object.fromEntries(names.map((each) => [each, () => getBuiltinModule(each)])), false);
 }
 
@@ -191,8 +212,8 @@ function exposeGlobals(name) {
 function runSource(source, name, { print, type }) {
   if (type ? type === "module" : !print && hasModuleSyntax(source, name)) return require("./esm").runMain(source, name);
   exposeGlobals(name);
-  const value = native.runScript(source, name);
+  const value = native.runScript(withoutAttributes(source), name);
   if (print) console.log(value);
 }
 
-module.exports = { Module, isEsm, loadFile, runFile, runSource, exposeGlobals };
+module.exports = { Module, isEsm, withoutAttributes, loadFile, checkSyntax, runFile, runSource, exposeGlobals };

@@ -1,9 +1,9 @@
-// ES modules. QuickJS links and runs them; these hooks find them. A module's name is its real path
-// and any query, or "node:" and the name of one of Node's own.
+// ES modules. QuickJS links and runs them; these hooks find them. A module's name is its real path,
+// escaped, and any query, or "node:" and the name of one of Node's own.
 const path = require("node:path");
 const native = require("./native");
 const { bare, getBuiltinModule, isBuiltin } = require("./builtins");
-const { isEsm, loadFile } = require("./commonjs");
+const { isEsm, loadFile, withoutAttributes } = require("./commonjs");
 const { codedError } = require("./errors");
 const { rejections } = require("./loop");
 const { readText, resolveFile } = require("./resolve");
@@ -11,31 +11,33 @@ const { readText, resolveFile } = require("./resolve");
 /** The exports of each facade that is linked and has not run. @type {Map<string, string[]>} */
 const facades = new Map();
 
+/** A module's name is a URL's path, with only what would be misread in one escaped. @param {string} file */
+const nameOf = (file) => file.replace(/[%?#]/g, encodeURIComponent);
+
 /** @param {string} name */
-const fileOf = (name) => name.split("?")[0];
+const queryOf = (name) => /[?#].*/s.exec(name.slice(1))?.[0] ?? "";
 
-/** QuickJS cannot parse `with { type: "json" }`, and a file's name says as much. */
-const jsonAttribute = /^(\s*(?:import|export)\b[^;"'`]*["'][^"'\n]+["']\s*)(?:with|assert)\s*\{[^}]*\}/gm;
-const dynamicJsonAttribute = /(\bimport\([^(),]+),\s*\{\s*(?:with|assert)\s*:\s*\{[^}]*\}\s*\}/g;
+/** @param {string} name */
+const fileOf = (name) =>
+  name.slice(0, name.length - queryOf(name).length).replace(/(%[\da-f]{2})+/gi, decodeURIComponent);
 
-/** @param {string} source */
-function withoutAttributes(source) {
-  return source.includes(".json") ? source.replace(jsonAttribute, "$1").replace(dynamicJsonAttribute, "$1") : source;
-}
+/** See checkSyntax. */
+let checking = false;
+const parsed = Symbol("parsed");
 
 /**
  * @param {string} specifier
  * @param {string} parent
  */
 function resolve(specifier, parent) {
+  if (checking) throw parsed;
   if (isBuiltin(specifier)) return `node:${bare(specifier)}`;
   if (specifier.startsWith("node:"))
     throw codedError("ERR_UNKNOWN_BUILTIN_MODULE", `No such built-in module: ${specifier}`);
   // QuickJS does not know which file made a `new Function`. It is most often the program's own.
-  if (parent === "<input>" && process.argv[1]) parent = String(native.realpath(process.argv[1]));
-  const file = fileOf(specifier);
-  const target = file.startsWith("file:") ? require("node:url").fileURLToPath(file) : file;
-  return resolveFile(target, path.resolve(fileOf(parent)), "import") + specifier.slice(file.length);
+  if (parent === "<input>" && process.argv[1]) parent = nameOf(String(native.realpath(process.argv[1])));
+  const file = specifier.startsWith("file:") ? require("node:url").fileURLToPath(specifier) : fileOf(specifier);
+  return nameOf(resolveFile(file, path.resolve(fileOf(parent)), "import")) + queryOf(specifier);
 }
 
 /**
@@ -80,12 +82,12 @@ function evaluate(name) {
 function describe(name, meta) {
   const filename = path.resolve(fileOf(name));
   const toUrl = (/** @type {string} */ module) =>
-    isBuiltin(module) ? module : require("./file-url").toHref(fileOf(module)) + module.slice(fileOf(module).length);
+    isBuiltin(module) ? module : require("./file-url").toHref(fileOf(module)) + queryOf(module);
   Object.assign(meta, {
     dirname: path.dirname(filename),
     filename,
     resolve: (/** @type {string} */ specifier) =>
-      toUrl(specifier[0] === "." ? path.join(filename, "..", specifier) : resolve(specifier, name)),
+      toUrl(specifier[0] === "." ? path.join(nameOf(filename), "..", specifier) : resolve(specifier, name)),
     url: toUrl(name),
   });
 }
@@ -94,8 +96,9 @@ function describe(name, meta) {
  * Runs a program. Node does so in a promise job, which decides the order of its first ticks.
  * @param {string} source
  * @param {string} name
+ * @param {() => void} [then]
  */
-function runMain(source, name) {
+function runMain(source, name, then = () => {}) {
   let settled = false;
   process.on("exit", () => {
     // Node's code for a top-level await that nothing is left to settle.
@@ -103,7 +106,10 @@ function runMain(source, name) {
   });
   native.enqueueJob(() => {
     native.runModule(withoutAttributes(source), name).then(
-      () => (settled = true),
+      () => {
+        settled = true;
+        process.nextTick(then);
+      },
       (error) => {
         // QuickJS also rejects a promise of its own for each module that the error passed through.
         forget(error);
@@ -111,6 +117,34 @@ function runMain(source, name) {
       },
     );
   });
+}
+
+/** @param {string} filename */
+const runFile = (filename) => runMain(`import ${JSON.stringify(nameOf(filename))}`, "[main]");
+
+/**
+ * Runs modules one after another.
+ * @param {string[]} specifiers
+ * @param {() => void} then
+ */
+function importAll(specifiers, then) {
+  runMain(specifiers.map((each) => `await import(${JSON.stringify(each)});`).join(""), "[import]", then);
+}
+
+/**
+ * QuickJS looks for a module's imports as soon as it has parsed it. Stopping it at the first runs nothing.
+ * @param {string} source
+ * @param {string} name
+ */
+function checkSyntax(source, name) {
+  checking = true;
+  try {
+    native.runModule(`${withoutAttributes(source)}\n;import "node:path";`, name);
+  } catch (error) {
+    if (error !== parsed) throw error;
+  } finally {
+    checking = false;
+  }
 }
 
 /** @param {unknown} error */
@@ -123,7 +157,7 @@ function forget(error) {
  * @param {string} filename
  */
 function importNow(filename) {
-  const source = `import * as namespace from ${JSON.stringify(filename)}; throw { namespace };`;
+  const source = `import * as namespace from ${JSON.stringify(nameOf(filename))}; throw { namespace };`;
   // A module's only way to hand a value to the code that runs it is to throw it.
   const [state, result] = native.promiseState(native.runModule(source, "[require]"));
   if (state === 0)
@@ -134,4 +168,4 @@ function importNow(filename) {
   return namespace;
 }
 
-module.exports = { resolve, load, evaluate, describe, runMain, importNow };
+module.exports = { resolve, load, evaluate, describe, runMain, runFile, importAll, checkSyntax, importNow };

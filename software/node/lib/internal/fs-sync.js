@@ -144,15 +144,16 @@ function entriesOf(folder) {
  * @param {string} from
  * @param {string} to
  * @param {Options} options
+ * @returns {Generator<unknown, void>}
  */
-function copyTree(from, to, options) {
-  if (options.filter && !options.filter(from, to)) return;
+function* copyTree(from, to, options) {
+  if (options.filter && !(yield options.filter(from, to))) return;
   const source = (options.dereference ? fs.stat : fs.lstat)(from);
   if (source.isDirectory()) {
     if (!options.recursive)
       throw codedError("ERR_FS_EISDIR", `Recursive option is required to copy a directory: ${from}`);
     const made = makeAll(to, 0o700);
-    for (const { name } of entriesOf(from)) copyTree(join(from, name), join(to, name), options);
+    for (const { name } of entriesOf(from)) yield* copyTree(join(from, name), join(to, name), options);
     if (made) fs.chmod(to, source.mode);
     return;
   }
@@ -167,6 +168,18 @@ function copyTree(from, to, options) {
   }
   fs.copyFile(from, to);
   if (options.preserveTimestamps) fs.utimes(to, source.atime, source.mtime);
+}
+
+/**
+ * Copies as `cp` does. It yields each answer of the filter, which may be a promise, and needs its value back.
+ * @type {(from: Path, to: Path, options?: Options) => Generator<unknown, void>}
+ */
+function copying(from, to, options = {}) {
+  const [source, target] = [resolve(toPath(from)), resolve(toPath(to))];
+  if (`${target}/`.startsWith(`${source}/`))
+    throw codedError("ERR_FS_CP_EINVAL", `Cannot copy ${source} into itself, ${target}`);
+  makeAll(dirname(target), 0o777);
+  return copyTree(toPath(from), toPath(to), options);
 }
 
 const fs = {
@@ -310,12 +323,9 @@ const fs = {
   },
 
   /** @type {(from: Path, to: Path, options?: Options) => void} */
-  cp(from, to, options = {}) {
-    const [source, target] = [resolve(toPath(from)), resolve(toPath(to))];
-    if (`${target}/`.startsWith(`${source}/`))
-      throw codedError("ERR_FS_CP_EINVAL", `Cannot copy ${source} into itself, ${target}`);
-    makeAll(dirname(target), 0o777);
-    copyTree(toPath(from), toPath(to), options);
+  cp(from, to, options) {
+    const walk = copying(from, to, options);
+    for (let step = walk.next(); !step.done;) step = walk.next(step.value);
   },
 
   /** @type {(path: Path, options?: Options) => void} */
@@ -329,4 +339,4 @@ const fs = {
   },
 };
 
-module.exports = { operations: fs, toOptions, toPath };
+module.exports = { operations: fs, copying, toOptions, toPath };

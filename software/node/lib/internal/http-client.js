@@ -2,6 +2,7 @@
 const { EventEmitter } = require("node:events");
 const { Readable, Writable } = require("node:stream");
 const { abortError } = require("./errors");
+const { defineLazy } = require("./lazy");
 const { Exchange } = require("./request");
 
 /** @typedef {(error?: Error | null) => void} Done */
@@ -164,7 +165,7 @@ exports.forProtocol = function forProtocol(protocol) {
     const started = new ClientRequest(url, options);
     return callback ? started.once("response", callback) : started;
   }
-  return {
+  const client = {
     request,
     get: (/** @type {unknown[]} */ ...args) => request(...args).end(),
     Agent,
@@ -172,4 +173,8 @@ exports.forProtocol = function forProtocol(protocol) {
     ClientRequest,
     IncomingMessage,
   };
+  return defineLazy(client, {
+    METHODS: () => require("./http-names").METHODS,
+    STATUS_CODES: () => require("./http-names").STATUS_CODES,
+  });
 };

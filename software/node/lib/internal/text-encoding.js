@@ -22,7 +22,10 @@ class TextEncoder {
 
 /** @type {Record<string, [name: string, encoding: BufferEncoding]>} */
 const labels = { utf8: ["utf-8", "utf8"], utf16: ["utf-16le", "utf16le"], utf16le: ["utf-16le", "utf16le"] };
-labels.latin1 = labels.ascii = labels.iso88591 = ["windows-1252", "latin1"];
+labels.latin1 = labels.ascii = labels.iso88591 = labels.windows1252 = labels.cp1252 = ["windows-1252", "latin1"];
+
+/** What Windows has where Latin-1 has its second set of control characters. */
+const windows = "€\x81‚ƒ„…†‡ˆ‰Š‹Œ\x8dŽ\x8f\x90‘’“”•–—˜™š›œ\x9džŸ";
 
 class TextDecoder {
   #decoder;
@@ -48,6 +51,7 @@ class TextDecoder {
   decode(input = new ArrayBuffer(0), { stream = false } = {}) {
     const bytes = require("./bytes").toBuffer(input);
     let text = this.#decoder.write(bytes) + (stream ? "" : this.#decoder.end());
+    if (this.encoding === "windows-1252") return text.replace(/[\x80-\x9f]/g, (c) => windows[c.charCodeAt(0) - 0x80]);
     // A replacement character is an error unless the input itself spelled it.
     if (this.fatal && text.includes("\ufffd") && !native.isUtf8(bytes)) {
       throw codedError(

@@ -1,4 +1,5 @@
 // The npm packages that come without types.
+declare module "@formatjs/*";
 declare module "@pkgjs/parseargs";
 declare module "@ungap/structured-clone";
 declare module "assert/*";

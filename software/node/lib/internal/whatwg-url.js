@@ -1,4 +1,5 @@
 const Parsed = require("core-js-pure/actual/url");
+const URLSearchParams = require("core-js-pure/actual/url-search-params");
 const { codedError } = require("./errors");
 
 /** Gives the parser's errors Node's code. */
@@ -16,4 +17,20 @@ class URL extends Parsed {
   }
 }
 
-module.exports = { URL, URLSearchParams: require("core-js-pure/actual/url-search-params") };
+const shown = Symbol.for("nodejs.util.inspect.custom");
+const parts = "href origin protocol username password host hostname port pathname search searchParams hash";
+
+/** @typedef {(this: any, depth: number, options: object, inspect: Function) => string} Show */
+
+/** @type {Show} */
+Parsed.prototype[shown] = function (_depth, options, inspect) {
+  return `URL ${inspect(Object.fromEntries(parts.split(" ").map((part) => [part, this[part]])), options)}`;
+};
+
+/** @type {Show} */
+URLSearchParams.prototype[shown] = function (_depth, options, inspect) {
+  const pairs = [...this].map(([name, value]) => `${inspect(name, options)} => ${inspect(value, options)}`);
+  return pairs.length ? `URLSearchParams { ${pairs.join(", ")} }` : "URLSearchParams {}";
+};
+
+module.exports = { URL, URLSearchParams };

@@ -38,3 +38,9 @@ exports.setImmediate = (value, options) =>
 exports.setInterval = async function* (delay, value, options) {
   for (;;) yield await exports.setTimeout(delay, value, options);
 };
+
+exports.scheduler = {
+  /** @type {(delay: number, options?: Options) => Promise<unknown>} */
+  wait: (delay, options) => exports.setTimeout(delay, undefined, options),
+  yield: () => exports.setImmediate(),
+};
