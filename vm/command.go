@@ -71,7 +71,7 @@ func fingerprintOf(r *machine.RunCommand) []byte {
 	c := r.Command
 	sum := blob.Sum(nil, blob.Marshal(&machine.RunCommand{
 		Stream:  r.Stream,
-		Command: &api.ExecRequest{Argv: c.Argv, Cwd: c.Cwd, Env: c.Env, Stdin: c.Stdin, Timeout: c.Timeout},
+		Command: &api.ExecRequest{Argv: c.Argv, Cwd: c.Cwd, Env: c.Env, Stdin: c.Stdin, StdinComplete: c.StdinComplete, Timeout: c.Timeout},
 	}))
 	return sum[:16]
 }
@@ -94,7 +94,7 @@ func (m *Machine) newCommand(r *machine.RunCommand) (*command, kernel.Command, e
 	c.history.epoch = m.config.Epoch
 	launch.Connect = func() kernel.Stdio {
 		c.outputs = [2]*kernel.Pipe{m.k.NewOutput(), m.k.NewOutput()}
-		if c.stream || len(request.Stdin) > 0 {
+		if c.stream && !request.StdinComplete || len(request.Stdin) > 0 {
 			c.stdin = m.k.NewInput()
 		}
 		return kernel.Stdio{Input: c.stdin, Output: c.outputs[0], Errors: c.outputs[1]}
@@ -107,7 +107,7 @@ func (c *command) start(w *kernel.Waiter, launch kernel.Command, request *api.Ex
 		return err
 	}
 	if c.stdin != nil {
-		if c.stdin.Feed(request.Stdin); !c.stream {
+		if c.stdin.Feed(request.Stdin); !c.stream || request.StdinComplete {
 			c.stdin.Close()
 		}
 	}
@@ -279,6 +279,12 @@ func (m *Machine) writeCommand(ctx context.Context, r *machine.WriteCommand) err
 		if c == nil || !c.stream || input == nil {
 			return err
 		}
+		if c.stdin == nil {
+			if len(input.Data) > 0 {
+				return status.Errorf(status.FailedPrecondition, "the command was started with stdin_complete, and takes no input")
+			}
+			return nil
+		}
 		if r.After > c.history.sequence {
 			return errRolledBack
 		}
@@ -335,7 +341,7 @@ func (c *command) save(capture *kernel.Capture) *checkpoint.Command {
 
 func (m *Machine) restoreCommand(r *kernel.Restored, saved *checkpoint.Command, copied bool) {
 	c := &command{
-		m: m, id: saved.Id, fingerprint: saved.Fingerprint, stream: saved.Stream && saved.Stdin != 0, transient: saved.Transient,
+		m: m, id: saved.Id, fingerprint: saved.Fingerprint, stream: saved.Stream, transient: saved.Transient,
 		deadline: saved.Deadline, timedOut: saved.TimedOut, history: restoreHistory(saved.History), captured: true,
 		job: r.Job(saved.Job), outputs: [2]*kernel.Pipe{r.Pipe(saved.Stdout), r.Pipe(saved.Stderr)},
 	}
