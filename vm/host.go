@@ -52,7 +52,7 @@ func NewHost(c HostConfig) *Host {
 func (h *Host) Warm(ctx context.Context) error { return h.kernels.Warm(ctx) }
 
 // Memory returns what the host's VMs hold: their processes, and those of their
-// files that are in memory.
+// files that are in memory and would not make way for anything else.
 func (h *Host) Memory() int64 { return h.kernels.Memory() }
 
 // DefaultLimits returns the limits of a VM that has been given none.

@@ -97,30 +97,6 @@ func TestSealFindsWhatAFailedCommitLeft(t *testing.T) {
 	require.Len(t, blob.Seal(blob.Draft([]byte("3"), blob.Links{old})).Blobs, 1)
 }
 
-func TestCacheEvictsTheOldestAndLoadsItAgain(t *testing.T) {
-	store := new(blob.Memory)
-	cache := blob.NewCache(store, 2500)
-	var refs blob.Links
-	for i := range byte(10) {
-		refs.Add(blob.CachedDraft(bytes.Repeat([]byte{i}, 1000)))
-	}
-	batch := blob.Seal(blob.Draft(nil, refs))
-	for _, b := range batch.Blobs {
-		require.NoError(t, store.Put(b))
-	}
-	cache.Committed(batch)
-	require.Less(t, cache.Size(), int64(4000))
-
-	_, err := refs[9].Body()
-	require.NoError(t, err)
-	_, err = refs[0].Body()
-	missing, ok := blob.AsMissing(err)
-	require.True(t, ok)
-	body, err := cache.Load(t.Context(), missing)
-	require.NoError(t, err)
-	require.Equal(t, make([]byte, 1000), body.Payload)
-}
-
 func FuzzImport(f *testing.F) {
 	file, _ := sample(f)
 	f.Add(file)

@@ -17,7 +17,8 @@ import (
 type Ref struct {
 	hash   Hash
 	stored atomic.Bool
-	cached bool // its body is worth keeping after it is stored
+	loaded atomic.Bool // a Cache has loaded it before
+	cached bool        // its body is worth keeping after it is stored
 	body   atomic.Pointer[Body]
 }
 

@@ -14,6 +14,13 @@ import (
 	"dormouse/vm/linux"
 )
 
+const (
+	// ownCache is how much of its stored file contents a VM may always keep in memory.
+	ownCache = 16 << 20
+	// Beyond that, VMs share what is unused of the host's budget, up to a quarter of it and this.
+	maxSpare = 4 << 30
+)
+
 // A Host is what the kernels of one node or tab share: compiled code, the image,
 // processors and memory. It is safe for concurrent use.
 type Host struct {
@@ -25,6 +32,7 @@ type Host struct {
 
 	budget    int64
 	memory    atomic.Int64
+	spare     *blob.Pool
 	evictable sync.Map // the kernels with Config.Evictable
 }
 
@@ -33,10 +41,11 @@ type Host struct {
 func NewHost(e engine.Engine, img *image.Image, cpus int, budget int64) *Host {
 	h := &Host{image: img, blobs: blob.NewCache(img, math.MaxInt64), programs: newPrograms(e), cpus: cpus, budget: budget}
 	h.scheduler.free = cpus
+	h.spare = blob.NewPool(func() int64 { return min(budget-h.Memory(), budget/4, maxSpare) })
 	return h
 }
 
-// Memory returns what the host's VMs hold.
+// Memory returns what the host's VMs hold, but for the file contents that would make way.
 func (h *Host) Memory() int64 { return h.memory.Load() }
 
 // Warm compiles the image's programs, so that nobody waits long for them. The
@@ -113,5 +122,6 @@ func (k *Kernel) account() {
 	if !k.stopped {
 		k.host.memory.Add(held - k.held)
 		k.held = held
+		k.host.spare.Reclaim()
 	}
 }

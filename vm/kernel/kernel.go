@@ -40,9 +40,6 @@ const (
 	userName = "user"
 )
 
-// cacheBudget is how much of its stored file contents a VM keeps in memory.
-const cacheBudget = 128 << 20
-
 // ErrStopped is what Do returns once the kernel has stopped.
 var ErrStopped = errors.New("the VM has stopped")
 
@@ -115,7 +112,7 @@ func newKernel(host *Host, config Config, notBefore int64) *Kernel {
 	k := &Kernel{
 		host:       host,
 		config:     config,
-		blobs:      blob.NewCache(blob.Sources{host.image, config.Blobs}, cacheBudget),
+		blobs:      host.spare.NewCache(blob.Sources{host.image, config.Blobs}, ownCache),
 		compiling:  make(chan struct{}, 1),
 		clockStart: time.Now(),
 		processes:  map[int32]*Process{},
@@ -274,6 +271,7 @@ func (k *Kernel) stop(cause error) {
 	k.stopped = true
 	k.cancel(cause)
 	k.host.memory.Add(-k.held)
+	k.blobs.Close()
 	k.host.evictable.Delete(k)
 	for _, p := range k.processes {
 		p.alarm.cancel()

@@ -17,6 +17,9 @@ const (
 	warmHeap  = 2 << 20
 )
 
+// hugeHeap is the size from which a heap gets huge pages, each of which saves 511 faults.
+const hugeHeap = 4 << 20
+
 var zeroPage [4096]byte
 
 // A memory is a guest's linear memory, mapped outside Go's heap so that untouched pages cost
@@ -25,6 +28,7 @@ type memory struct {
 	layout    *wasm.Layout
 	mapped    []byte
 	size      int
+	huge      bool
 	shrinking bool
 }
 
@@ -33,13 +37,15 @@ func newMemory(layout *wasm.Layout) (*memory, error) {
 	return &memory{layout: layout, mapped: mapped}, err
 }
 
+func (m *memory) initial() int { return int(m.layout.Pages) * wasm.PageSize }
+
 // Allocate implements experimental.MemoryAllocator.
 func (m *memory) Allocate(_, _ uint64) experimental.LinearMemory { return m }
 
 // Reallocate implements experimental.LinearMemory.
 func (m *memory) Reallocate(size uint64) []byte {
 	if m.shrinking {
-		size = uint64(m.layout.Pages) * wasm.PageSize
+		size = uint64(m.initial())
 	}
 	if int(size) > len(m.mapped) {
 		mapped, err := extend(m.mapped, int(m.layout.MaxPages)*wasm.PageSize)
@@ -49,6 +55,10 @@ func (m *memory) Reallocate(size uint64) []byte {
 		m.mapped = mapped
 	}
 	m.size = int(size)
+	if huge := m.size-m.initial() >= hugeHeap; huge != m.huge {
+		m.huge = huge
+		useHugePages(m.mapped, huge)
+	}
 	return m.mapped[:size:size]
 }
 
@@ -63,17 +73,19 @@ func (m *memory) Free() {
 // shrink returns to the initial size. wazero only knows growing, but takes the new bounds from the
 // slice that Reallocate returns.
 func (m *memory) shrink(guest api.Memory) bool {
-	initial := int(m.layout.Pages) * wasm.PageSize
-	if m.size > initial {
+	if m.size > m.initial() {
 		m.shrinking = true
 		guest.Grow(1)
 		m.shrinking = false
 	}
-	return int(guest.Size()) == initial
+	return int(guest.Size()) == m.initial()
 }
 
 // scrub zeroes the memory.
 func (m *memory) scrub() bool {
+	if m.huge {
+		return discard(m.mapped) == nil
+	}
 	top := int(m.layout.StackTop) &^ (wasm.PageSize - 1)
 	from, to := max(0, top-warmStack), min(m.size, top+warmHeap)
 	for at := from; at < to; at += len(zeroPage) {

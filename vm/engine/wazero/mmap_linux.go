@@ -11,10 +11,17 @@ func reserve(initial, _ int) ([]byte, error) {
 	mapped, err := unix.Mmap(-1, 0, max(initial, firstReservation),
 		unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANON|unix.MAP_NORESERVE)
 	if err == nil {
-		// One huge page is more than an idle shell needs. A kernel without them refuses the advice.
-		_ = unix.Madvise(mapped, unix.MADV_NOHUGEPAGE)
+		useHugePages(mapped, false) // one is more than an idle shell needs
 	}
 	return mapped, err
+}
+
+func useHugePages(mapped []byte, use bool) {
+	advice := unix.MADV_NOHUGEPAGE
+	if use {
+		advice = unix.MADV_HUGEPAGE
+	}
+	_ = unix.Madvise(mapped, advice) // a kernel without them refuses
 }
 
 // extend enlarges a mapping, which may move.

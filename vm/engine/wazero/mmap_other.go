@@ -20,3 +20,5 @@ func discard(pages []byte) error {
 	_, err := unix.MmapPtr(-1, 0, unsafe.Pointer(&pages[0]), uintptr(len(pages)), protection, flags|unix.MAP_FIXED)
 	return err
 }
+
+func useHugePages([]byte, bool) {}
