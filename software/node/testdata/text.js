@@ -92,3 +92,11 @@ log(
   "aaa".replace(/^a/g, "x"),
   "a,b".split(/^a/),
 );
+const sticky = /\d*/gy;
+log(sticky.test("12a"), sticky.lastIndex, "12a3".match(sticky), sticky.lastIndex, "é😀x".match(/(?:)|./gu), "日本 語".match(/(\S)+/g));
+class Shouting extends RegExp {
+  exec(text) {
+    return super.exec(text)?.map((part) => part.toUpperCase()) ?? null;
+  }
+}
+log("ab ab".match(new Shouting("a(b)", "g")), new Shouting("c").test("ab"), "ab".match(/c/g));
