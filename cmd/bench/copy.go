@@ -19,7 +19,7 @@ func copies(b *bench) {
 		dir := b.tempDir()
 		shell := func(script string) { output(b.native(dir, "bash", "-ec", script)) }
 		var native, in, out samples
-		for range 3 {
+		for range 5 {
 			// New bytes each time, or the store would find that it has them already.
 			shell("rm -rf input native back; " + input.make + "; sync -f .")
 			vm := s.create()

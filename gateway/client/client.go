@@ -82,6 +82,9 @@ func New(config Config) (*Client, error) {
 		// Fixed windows spare each call the ping that gRPC sizes them with.
 		grpc.WithStaticStreamWindowSize(2<<20),
 		grpc.WithStaticConnWindowSize(8<<20),
+		// These are held only while in use. With smaller ones, a copy spends its time on waking the other side.
+		grpc.WithReadBufferSize(256<<10),
+		grpc.WithWriteBufferSize(256<<10),
 		// The server's limit on output is what bounds a reply.
 		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(math.MaxInt32)),
 	)
