@@ -18,7 +18,8 @@ func newRun(c *api.ExecRequest, stream bool) *machine.RunCommand {
 	run := &machine.RunCommand{Command: c, Stream: stream}
 	if run.Transient = c.GetRequestId() == ""; run.Transient {
 		run.Command = &api.ExecRequest{
-			Argv: c.GetArgv(), Cwd: c.GetCwd(), Env: c.GetEnv(), Stdin: c.GetStdin(), Timeout: c.GetTimeout(), RequestId: rand.Text(),
+			Argv: c.GetArgv(), Cwd: c.GetCwd(), Env: c.GetEnv(), Stdin: c.GetStdin(), StdinComplete: c.GetStdinComplete(),
+			Timeout: c.GetTimeout(), RequestId: rand.Text(),
 		}
 	}
 	return run
