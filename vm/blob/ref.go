@@ -3,9 +3,9 @@ package blob
 import (
 	"errors"
 	"fmt"
-	"runtime"
-	"sync"
 	"sync/atomic"
+
+	"github.com/sourcegraph/conc/iter"
 )
 
 // A Ref stands for a blob that may not have been hashed yet, or not loaded.
@@ -138,16 +138,8 @@ func Seal(root *Ref) *Batch {
 
 	batch := &Batch{refs: append(leaves, parents...)}
 	blobs := make([]Blob, len(batch.refs))
-	var next atomic.Int64
-	var group sync.WaitGroup
-	for range min(runtime.NumCPU(), len(leaves)) {
-		group.Go(func() {
-			for i := next.Add(1) - 1; i < int64(len(leaves)); i = next.Add(1) - 1 {
-				blobs[i] = leaves[i].seal()
-			}
-		})
-	}
-	group.Wait()
+	// Unlike a goroutine of our own, this hands a panic to the caller, whose VM alone it ends.
+	iter.ForEachIdx(leaves, func(i int, r **Ref) { blobs[i] = (*r).seal() })
 	for i, r := range parents {
 		blobs[len(leaves)+i] = r.seal()
 	}

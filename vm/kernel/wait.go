@@ -180,6 +180,7 @@ func (w *Waiter) load(err error) error {
 		ahead.SetLimit(4)
 		for _, ref := range missing.Ahead {
 			ahead.Go(func() error {
+				defer w.k.Contain(nil)
 				_, err := w.k.blobs.Load(ctx, ref)
 				return err
 			})
