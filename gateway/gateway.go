@@ -165,6 +165,7 @@ func (g *gateway) newGRPCServer() *grpc.Server {
 		grpc.ConnectionTimeout(g.Bounds.Handshake),
 		grpc.StaticStreamWindowSize(streamWindow),
 		grpc.StaticConnWindowSize(connectionWindow),
+		grpc.ReadBufferSize(writePiece/2),
 		grpc.WriteBufferSize(writePiece),
 		// A worker keeps the stack that it has grown; a fresh goroutine grows one for each call.
 		grpc.NumStreamWorkers(uint32(runtime.GOMAXPROCS(0))),

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"runtime/debug"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -31,6 +32,7 @@ Write ./ before a local name that has a colon in it.`,
 			return nil, cobra.ShellCompDirectiveDefault
 		},
 	}, func(ctx context.Context, args []string) (err error) {
+		debug.SetGCPercent(400) // the heap is so small that every other message would start a collection
 		fromVM, from := splitPlace(args[0])
 		toVM, to := splitPlace(args[1])
 		progress := console.NewProgress("copied")
