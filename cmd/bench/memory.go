@@ -9,6 +9,9 @@ func init() {
 	register(group{name: "memory", about: "awake VMs, each with a live shell", run: memory})
 }
 
+// idleTime takes in the collection that Go forces every two minutes.
+const idleTime = 130 * time.Second
+
 func memory(b *bench) {
 	s := b.serve("--idle-time", "0", "--memory-budget", "0")
 	addVM := func() { s.shell(s.create()).close() }
@@ -27,5 +30,5 @@ func memory(b *bench) {
 		row(fmt.Sprintf("Server RSS per VM, at %d", vms), showNumber(now)+" MiB", showNumber(before)+" MiB",
 			(now-before)/float64(vms), " MiB", atMost(step.mib))
 	}
-	row(fmt.Sprintf("Idle CPU, as a share of one core, at %d", vms), "", "", 100*s.cpuShare(20*time.Second), "%", atMost(1))
+	row(fmt.Sprintf("Idle CPU, as a share of one core, at %d", vms), "", "", 100*s.cpuShare(idleTime), "%", atMost(1))
 }
