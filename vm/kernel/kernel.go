@@ -25,6 +25,7 @@ import (
 	"math"
 	"runtime/debug"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"dormouse/proto/api"
@@ -84,6 +85,7 @@ type Kernel struct {
 
 	clockBase  int64
 	clockStart time.Time
+	caughtUp   atomic.Int64
 	bootTime   int64
 
 	processes map[int32]*Process
@@ -131,15 +133,6 @@ func newKernel(host *Host, config Config, notBefore int64) *Kernel {
 	return k
 }
 
-// Now is the VM's clock, in nanoseconds since 1970. It needs no lock.
-func (k *Kernel) Now() int64 { return k.clockBase + int64(time.Since(k.clockStart)) }
-
-// after returns the time when a duration from now is up, or the end of time.
-func (k *Kernel) after(duration int64) int64 {
-	now := k.Now()
-	return now + min(duration, math.MaxInt64-now)
-}
-
 // Limits returns the limits in force.
 func (k *Kernel) Limits() *api.Limits { return k.config.Limits }
 
@@ -182,14 +175,6 @@ func (k *Kernel) Activity() (idleSince, wakeAt int64) {
 	return k.idleSince, wakeAt
 }
 
-// Earliest returns the earlier of two times, where zero means never.
-func Earliest(a, b int64) int64 {
-	if a == 0 || b != 0 && b < a {
-		return b
-	}
-	return a
-}
-
 // Do runs f under the lock, again and again for as long as it returns the result
 // of [Waiter.On] or finds a blob missing. Call it from outside the lock.
 func (k *Kernel) Do(ctx context.Context, f func(*Waiter) error) error {
@@ -211,6 +196,7 @@ func (k *Kernel) do(ctx context.Context, evenFrozen bool, f func(*Waiter) error)
 	defer k.mu.Unlock()
 	defer k.contain(func() { err = ErrStopped })
 	defer w.finish()
+	k.catchUp()
 	for !k.stopped {
 		if k.caller = nil; k.frozen && !evenFrozen {
 			err = w.On(&k.thawed)
@@ -227,13 +213,6 @@ func (k *Kernel) do(ctx context.Context, evenFrozen bool, f func(*Waiter) error)
 		}
 	}
 	return ErrStopped
-}
-
-// At runs f as Do would, when the VM's clock reaches a time. It needs no lock.
-func (k *Kernel) At(when int64, f func(*Waiter) error) *time.Timer {
-	return time.AfterFunc(time.Duration(when-k.Now()), func() {
-		_ = k.Do(k.ctx, f) // there is nobody to tell
-	})
 }
 
 // outsideLock lets go of the lock while f runs. Anything may change meanwhile.
