@@ -114,6 +114,22 @@ func TestTerminal(t *testing.T) {
 	shell.Expect("> ")
 	shell.Type("function twice(x) {\rreturn x + x }\rtwice('ab')\r")
 	shell.Expect("abab")
+	for _, step := range [][2]string{
+		{"const {length} = await Promise.resolve('abc')\r`${length}rd`\r", "3rd"},
+		{"{a: 1, b: 'x' + 'y'}\r", "xy"},
+		{"f(1 2)\r", "Uncaught SyntaxError"},
+		{"[\r", "... "},
+	} {
+		shell.Type(step[0])
+		shell.Expect(step[1])
+	}
+	shell.Type("\x03")
+	shell.Expect("> ")
 	shell.Type("\x04")
 	shell.Expect("$ ")
+
+	shell.Type(`node -e 'const lines = readline.createInterface(process.stdin).on("SIGINT", () => lines.close()); console.log(1 + "st")'; echo status $?` + "\r")
+	shell.Expect("1st")
+	shell.Type("\x03")
+	shell.Expect("status 0")
 }

@@ -36,7 +36,15 @@ class Interface extends EventEmitter {
       },
     });
     for (const [name, listener] of listeners) this.input.on(name, listener);
-    this.#detach = () => listeners.forEach(([name, listener]) => this.input.off(name, listener));
+    // The terminal turns Ctrl-C into a signal, where Node would have read it as a key.
+    const interrupt = () => this.emit("SIGINT");
+    this.on("newListener", (name) => {
+      if (name === "SIGINT" && "isTTY" in this.input) process.off("SIGINT", interrupt).on("SIGINT", interrupt);
+    });
+    this.#detach = () => {
+      process.off("SIGINT", interrupt);
+      listeners.forEach(([name, listener]) => this.input.off(name, listener));
+    };
     options.signal?.addEventListener("abort", () => this.close());
     this.input.resume();
   }
