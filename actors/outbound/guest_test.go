@@ -89,7 +89,7 @@ func TestClientsAgainstTheHosts(t *testing.T) {
 
 func TestCurlRefusesOtherOptionsByName(t *testing.T) {
 	v := vmtest.New(t)
-	for args, name := range map[string]string{"-sk": "option -k ", "--insecure": "option --insecure ", "-o": "option -o: requires"} {
+	for args, name := range map[string]string{"-sk": "option -k ", "--insecure": "option --insecure ", "-o": "option -o: requires", "-w %{none}": "%{none} is not"} {
 		result := v.Try("curl " + args)
 		assert.Equal(t, 2, result.Code)
 		assert.Contains(t, result.Stderr, name)

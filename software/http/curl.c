@@ -14,6 +14,7 @@
 static const char usage[] =
 	"Usage: curl [options...] URL\n"
 	" -A, --user-agent NAME   Send this User-Agent\n"
+	"     --compressed        Accepted: responses are always unpacked\n"
 	" -d, --data DATA         POST DATA, or @FILE without its line ends\n"
 	"     --data-binary DATA  POST DATA, or @FILE as it is\n"
 	"     --data-raw DATA     POST DATA, even if it starts with @\n"
@@ -24,11 +25,13 @@ static const char usage[] =
 	"     --json DATA         POST DATA or @FILE as JSON\n"
 	" -L, --location          Follow redirects\n"
 	" -m, --max-time SECONDS  Give up after this long\n"
+	" -N, --no-buffer         Accepted: output is never held back\n"
 	" -O, --remote-name       Write to a file named as in the URL\n"
 	" -o, --output FILE       Write to FILE\n"
 	" -S, --show-error        Print errors in spite of -s\n"
 	" -s, --silent            Print no errors\n"
 	" -u, --user USER:PASS    Send these credentials\n"
+	" -w, --write-out FORMAT  Then print FORMAT, with %{http_code}, %{content_type} or %{url_effective}\n"
 	" -X, --request METHOD    Use this method\n";
 
 enum { DATA_BINARY = 256, DATA_RAW, JSON };
@@ -38,7 +41,8 @@ static const struct option options[] = {
 	{"fail", 0, 0, 'f'}, {"header", 1, 0, 'H'}, {"help", 0, 0, 'h'}, {"head", 0, 0, 'I'}, {"include", 0, 0, 'i'},
 	{"json", 1, 0, JSON}, {"location", 0, 0, 'L'}, {"max-time", 1, 0, 'm'}, {"remote-name", 0, 0, 'O'},
 	{"output", 1, 0, 'o'}, {"show-error", 0, 0, 'S'}, {"silent", 0, 0, 's'}, {"user", 1, 0, 'u'},
-	{"request", 1, 0, 'X'}, {"version", 0, 0, 'V'}, {0},
+	{"request", 1, 0, 'X'}, {"version", 0, 0, 'V'}, {"write-out", 1, 0, 'w'}, {"no-buffer", 0, 0, 'N'},
+	{"compressed", 0, 0, 'N'}, {0},
 };
 
 static bool silent, show_error;
@@ -109,6 +113,35 @@ static const char *remote_name(const char *url) {
 	return slash + 1;
 }
 
+// write_out prints the format of -w. With no file, it only checks it.
+static void write_out(CURL *curl, const char *format, FILE *file) {
+	while (*format) {
+		char plain[24] = {*format}, *text = plain;
+		size_t length = 1;
+		long status;
+		if (!strncmp(format, "%{", 2)) {
+			length = strcspn(format, "}") + 1;
+			if (!strncmp(format, "%{http_code}", length) || !strncmp(format, "%{response_code}", length))
+				curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &status), sprintf(plain, "%03ld", status);
+			else if (!strncmp(format, "%{content_type}", length))
+				curl_easy_getinfo(curl, CURLINFO_CONTENT_TYPE, &text);
+			else if (!strncmp(format, "%{url_effective}", length))
+				curl_easy_getinfo(curl, CURLINFO_EFFECTIVE_URL, &text);
+			else
+				die(CURLE_FAILED_INIT, "%.*s is not supported by this curl: see curl --help", (int)length, format);
+		} else if (!strncmp(format, "%%", 2)) {
+			length = 2;
+		} else if (format[0] == '\\' && format[1] && strchr("nrt", format[1])) {
+			length = 2;
+			plain[0] = format[1] == 'n' ? '\n' : format[1] == 'r' ? '\r' : '\t';
+		}
+		if (file && text)
+			fputs(text, file);
+		format += length;
+	}
+	fflush(file);
+}
+
 static struct curl_slist *with_default(struct curl_slist *headers, const char *line) {
 	for (struct curl_slist *item = headers; item; item = item->next)
 		if (!strncasecmp(item->data, line, strcspn(line, " ")))
@@ -119,10 +152,11 @@ static struct curl_slist *with_default(struct curl_slist *headers, const char *l
 int main(int argc, char **argv) {
 	CURL *curl = curl_easy_init();
 	struct curl_slist *headers = NULL;
+	const char *format = "";
 	bool json = false, named = false;
 	curl_easy_setopt(curl, CURLOPT_USERAGENT, "curl/" LIBCURL_VERSION);
 	opterr = 0;
-	for (int option; (option = getopt_long(argc, argv, ":A:d:fH:hIiLm:Oo:Ssu:VX:", options, NULL)) != -1;) {
+	for (int option; (option = getopt_long(argc, argv, ":A:d:fH:hIiLm:NOo:Ssu:Vw:X:", options, NULL)) != -1;) {
 		switch (option) {
 		case 'A': curl_easy_setopt(curl, CURLOPT_USERAGENT, optarg); break;
 		case JSON: json = true; // fall through
@@ -135,6 +169,7 @@ int main(int argc, char **argv) {
 		case 'i': curl_easy_setopt(curl, CURLOPT_HEADERFUNCTION, emit); break;
 		case 'L': curl_easy_setopt(curl, CURLOPT_FOLLOWLOCATION, 1L); break;
 		case 'm': set_deadline(optarg); break;
+		case 'N': break;
 		case 'O': named = true; break;
 		case 'o': output_name = optarg; break;
 		case 'S': show_error = true; break;
@@ -143,6 +178,7 @@ int main(int argc, char **argv) {
 			curl_easy_setopt(curl, CURLOPT_USERNAME, strsep(&optarg, ":"));
 			curl_easy_setopt(curl, CURLOPT_PASSWORD, optarg);
 			break;
+		case 'w': write_out(curl, format = optarg, NULL); break;
 		case 'X': curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST, optarg); break;
 		case 'h': return fputs(usage, stdout) < 0;
 		case 'V': return puts("curl (Dormouse): a small part of curl " LIBCURL_VERSION "\nProtocols: http https") < 0;
@@ -168,6 +204,7 @@ int main(int argc, char **argv) {
 	curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, emit);
 	curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, error);
 	CURLcode code = curl_easy_perform(curl);
+	write_out(curl, format, stdout);
 	if (code)
 		die(code, "%s", *error ? error : curl_easy_strerror(code));
 	emit("", 1, 0, NULL);

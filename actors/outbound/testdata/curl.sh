@@ -32,3 +32,6 @@ run -fsSLO "$url/big"; cksum big
 run --data-binary @big "$url/echo"
 run -m 0.5 -o /dev/null "$url/hang"
 curl -s "$url/cut" || echo failed
+curl -sN -o /dev/null -w '%{http_code} 100%%\t%{content_type}\n' "$1/status/404"
+curl -sfL -w '%{response_code} %{url_effective}\n' "$1/status/302?to=/status/500" || echo "status $?"
+curl -s --compressed "$1/big" | cksum
