@@ -93,13 +93,13 @@ func TestBashKnowsItsTerminal(t *testing.T) {
 	assert.NotContains(t, shell.Expect("\x1b[H\x1b[2J"), "<")
 }
 
-func TestUnlinkedFileKeepsItsNameThroughASleep(t *testing.T) {
+func TestWhatIsRemovedKeepsItsPlaceThroughASleep(t *testing.T) {
 	t.Parallel()
 	v := vmtest.New(t)
 	shell := v.Open()
-	shell.Type("exec 5>gone; rm gone; echo removed $?\r")
+	shell.Type("exec 5>gone; rm gone; mkdir here beside; cd here; rmdir ../here; echo removed $?\r")
 	shell.Expect("removed 0")
 	v.Restart()
-	shell.Type("readlink /proc/self/fd/5\r")
-	shell.Expect("/workspace/gone (deleted)")
+	shell.Type("readlink /proc/self/{fd/5,cwd}; ls ..\r")
+	shell.Expect("/workspace/gone (deleted)\r\n/workspace/here (deleted)\r\nbeside\r\n")
 }

@@ -86,10 +86,10 @@ func (n *Inode) Parent() *Inode { return n.parent }
 // Name returns the name that it was last seen under. That of a root is "/".
 func (n *Inode) Name() string { return n.name }
 
-// WasAt gives an unlinked file back the name that it last had. Folders are left
-// alone, so that a forged checkpoint cannot make a cycle of them.
+// WasAt gives an unlinked file back the name that it last had. It goes only from
+// nowhere to a folder that is somewhere, so a forged checkpoint cannot make a cycle.
 func (n *Inode) WasAt(dir *Inode, name string) {
-	if n.Names == 0 && !n.IsDir() && dir.IsDir() && len(name) < linux.PATH_MAX {
+	if n.Names == 0 && n.name == "" && dir.IsDir() && dir.name != "" && len(name) < linux.PATH_MAX {
 		n.parent, n.name = dir, name
 	}
 }

@@ -172,10 +172,10 @@ func (fs *FS) parentOf(dir *Inode) *Inode {
 			}
 		}
 	}
-	if dir.parent == nil {
+	if dir.parent == nil && dir.Names > 0 {
 		return dir
 	}
-	if dir.parent.Names == 0 {
+	if dir.parent == nil || dir.parent.Names == 0 {
 		return nil // both have been removed
 	}
 	return dir.parent
