@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/rand"
 	"maps"
-	"math"
 	"time"
 
 	"dormouse/proto/api"
@@ -51,27 +50,13 @@ type command struct {
 	changed  kernel.Queue // it has finished, or has input to acknowledge
 }
 
-// history is what tells whether a crash took back something that a reader saw.
-type history struct {
-	epoch     uint64
-	sequence  uint64
-	rollbacks [2]rollbacks
-}
-
-func (h history) save() *checkpoint.History {
-	return &checkpoint.History{Epoch: h.epoch, InputSequence: h.sequence, StdoutRollbacks: h.rollbacks[0], StderrRollbacks: h.rollbacks[1]}
-}
-
-func restoreHistory(saved *checkpoint.History) history {
-	return history{saved.GetEpoch(), saved.GetInputSequence(), [2]rollbacks{saved.GetStdoutRollbacks(), saved.GetStderrRollbacks()}}
-}
-
-// fingerprintOf tells a repeat from another request with the same ID.
+// fingerprintOf tells a repeat from another request with the same ID. It leaves out
+// StdinComplete, so that a caller with no input can join a command that another feeds.
 func fingerprintOf(r *machine.RunCommand) []byte {
 	c := r.Command
 	sum := blob.Sum(nil, blob.Marshal(&machine.RunCommand{
 		Stream:  r.Stream,
-		Command: &api.ExecRequest{Argv: c.Argv, Cwd: c.Cwd, Env: c.Env, Stdin: c.Stdin, StdinComplete: c.StdinComplete, Timeout: c.Timeout},
+		Command: &api.ExecRequest{Argv: c.Argv, Cwd: c.Cwd, Env: c.Env, Stdin: c.Stdin, Timeout: c.Timeout},
 	}))
 	return sum[:16]
 }
@@ -111,8 +96,8 @@ func (c *command) start(w *kernel.Waiter, launch kernel.Command, request *api.Ex
 			c.stdin.Close()
 		}
 	}
-	if now := c.m.k.Now(); request.Timeout != nil {
-		c.deadline = now + min(int64(request.Timeout.AsDuration()), math.MaxInt64-now)
+	if request.Timeout != nil {
+		c.deadline = c.m.k.After(int64(request.Timeout.AsDuration()))
 	}
 	c.m.commands[c.id] = c
 	c.watch()

@@ -25,8 +25,8 @@ func (k *Kernel) catchUp() {
 	}
 }
 
-// after returns the time when a duration from now is up, or the end of time.
-func (k *Kernel) after(duration int64) int64 {
+// After returns the time when a duration from now is up, or the end of time.
+func (k *Kernel) After(duration int64) int64 {
 	now := k.Now()
 	return now + min(duration, math.MaxInt64-now)
 }

@@ -188,7 +188,7 @@ func (p *Process) setAlarm(due, interval int64) {
 			return nil
 		}
 		if p.alarm.cancel(); interval > 0 {
-			p.setAlarm(p.k.after(max(interval, minInterval)), interval)
+			p.setAlarm(p.k.After(max(interval, minInterval)), interval)
 		}
 		p.raise(linux.SIGALRM)
 		p.k.Touch()

@@ -27,7 +27,7 @@ func (p *Process) setTimeout(addr uint32) error {
 	}
 	duration, err := p.loadDuration(addr)
 	if err == nil {
-		p.deadline = p.k.after(duration)
+		p.deadline = p.k.After(duration)
 	}
 	return err
 }
@@ -92,7 +92,7 @@ func sysClockNanosleep(p *Process, a args) (int64, error) {
 		if absolute {
 			duration -= p.k.Now() - epoch
 		}
-		p.deadline = p.k.after(max(duration, 0))
+		p.deadline = p.k.After(max(duration, 0))
 	}
 	if p.expired() {
 		return 0, nil
@@ -130,7 +130,7 @@ func sysSetitimer(p *Process, a args) (int64, error) {
 		return 0, err
 	}
 	if due != 0 {
-		due = p.k.after(due)
+		due = p.k.After(due)
 	}
 	p.setAlarm(due, interval)
 	return 0, nil

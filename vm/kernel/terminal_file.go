@@ -64,7 +64,7 @@ func (s slave) rawReadIsOver(p *Process, dst *span, got bool) bool {
 	}
 	// With a minimum the timer runs between bytes, and otherwise from the call.
 	if patience > 0 && (got || least == 0 && p.deadline == 0) {
-		p.deadline = p.k.after(patience)
+		p.deadline = p.k.After(patience)
 	}
 	return p.expired()
 }
