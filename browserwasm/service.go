@@ -3,8 +3,8 @@
 package main
 
 import (
-	"bufio"
 	"context"
+	"io"
 
 	"google.golang.org/protobuf/proto"
 
@@ -13,10 +13,7 @@ import (
 	"dormouse/vm/status"
 )
 
-// exportPart is the size of an export's messages.
-const exportPart = 256 << 10
-
-// methods are the calls of the API that make sense without a server.
+// methods are the calls in frontend/src/client/client.ts, and Exec, with which tests and benchmarks drive a tab.
 func (t *tab) methods() map[string]method {
 	return map[string]method{
 		"CreateVM": unary(t.create),
@@ -25,14 +22,12 @@ func (t *tab) methods() map[string]method {
 		"DeleteVM": unary(t.delete),
 		"ExportVM": streaming(t.export),
 		"ImportVM": replying(func(first *api.ImportVMRequest, s stream[api.ImportVMRequest, api.VM]) (*api.VM, error) {
-			return t.load(s.ctx, first.GetName(), &importReader{first.GetData(), s})
+			return t.load(s.ctx, api.ImportReader(first, s.Recv))
 		}),
 
-		"OpenShell":   forward[api.OpenShellRequest](t),
-		"WriteShell":  forward[api.WriteShellRequest](t),
-		"ResizeShell": forward[api.ResizeShellRequest](t),
-		"CloseShell":  forward[api.CloseShellRequest](t),
-		"ListShells":  forward[api.ListShellsRequest](t),
+		"OpenShell":  forward[api.OpenShellRequest](t),
+		"CloseShell": forward[api.CloseShellRequest](t),
+		"ListShells": forward[api.ListShellsRequest](t),
 		"AttachShell": streaming(func(first *api.AttachShellRequest, s stream[api.AttachShellRequest, api.ShellFrame]) error {
 			if first.GetStart() == nil {
 				return status.Errorf(status.InvalidArgument, "the first message must be a start")
@@ -43,10 +38,8 @@ func (t *tab) methods() map[string]method {
 		"Exec": unary(func(ctx context.Context, request *api.ExecRequest) (*api.ExecResponse, error) {
 			return session.Exec(ctx, t.caller(request), request)
 		}),
-		"KillExec": forward[api.KillExecRequest](t),
 
-		"ListFiles":  forward[api.ListFilesRequest](t),
-		"RemoveFile": forward[api.RemoveFileRequest](t),
+		"ListFiles": forward[api.ListFilesRequest](t),
 		"ReadFile": streaming(func(request *api.ReadFileRequest, s stream[api.ReadFileRequest, api.ReadFileResponse]) error {
 			return session.ReadFile(s.ctx, t.caller(request), request, s)
 		}),
@@ -72,35 +65,5 @@ func (t *tab) export(request *api.ExportVMRequest, s stream[api.ExportVMRequest,
 	if err != nil {
 		return err
 	}
-	w := bufio.NewWriterSize(exportWriter{s}, exportPart)
-	if err := m.Export(s.ctx, w); err != nil {
-		return err
-	}
-	return w.Flush()
-}
-
-type exportWriter struct {
-	out session.Sender[api.ExportVMResponse]
-}
-
-func (w exportWriter) Write(p []byte) (int, error) {
-	return len(p), w.out.Send(&api.ExportVMResponse{Data: p})
-}
-
-type importReader struct {
-	data []byte
-	in   session.Receiver[api.ImportVMRequest]
-}
-
-func (r *importReader) Read(p []byte) (int, error) {
-	for len(r.data) == 0 {
-		next, err := r.in.Recv()
-		if err != nil {
-			return 0, err
-		}
-		r.data = next.GetData()
-	}
-	n := copy(p, r.data)
-	r.data = r.data[n:]
-	return n, nil
+	return api.SendExport(s.Send, func(w io.Writer) error { return m.Export(s.ctx, w) })
 }

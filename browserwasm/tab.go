@@ -11,7 +11,6 @@ import (
 	"slices"
 
 	"google.golang.org/protobuf/proto"
-	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"dormouse/proto/api"
 	"dormouse/vm"
@@ -22,7 +21,7 @@ import (
 )
 
 const (
-	defaultName = "tab"
+	vmName = "tab"
 	// maxImport bounds an imported file, which stays in memory.
 	maxImport = 1 << 30
 	// maxFileBytes is lower than a server's, since a tab's files are all in the kernel's own memory.
@@ -37,7 +36,8 @@ type tab struct {
 
 type machine struct {
 	*vm.Machine
-	record *api.VM
+	id    string
+	hosts []string // its allow-list
 }
 
 // addressed is a request that names a VM.
@@ -74,41 +74,22 @@ func (c caller) Call(ctx context.Context, request proto.Message) (proto.Message,
 	}
 }
 
-// limits are the default ones, lowered by a request's.
-func limits(own *api.Limits) *api.Limits {
-	all := vm.DefaultLimits()
-	all.FileBytes = maxFileBytes
-	fields := all.ProtoReflect()
-	for field, value := range own.ProtoReflect().Range {
-		if value.Int() > 0 && value.Int() < fields.Get(field).Int() {
-			fields.Set(field, value)
-		}
-	}
-	return all
-}
-
-func (t *tab) add(name string, own *api.Limits, start func(vm.Config) (*vm.Machine, error)) (*machine, error) {
-	config := vm.Config{ID: rand.Text(), Name: cmp.Or(name, defaultName), Epoch: 1, Limits: limits(own)}
+// add starts a VM. The page offers no names or limits, so all have the same.
+func (t *tab) add(start func(vm.Config) (*vm.Machine, error)) (*api.VM, error) {
+	config := vm.Config{ID: rand.Text(), Name: vmName, Epoch: 1, Limits: vm.DefaultLimits()}
+	config.Limits.FileBytes = maxFileBytes
 	started, err := start(config)
 	if err != nil {
 		return nil, err
 	}
-	m := &machine{started, &api.VM{Id: config.ID, Name: config.Name, State: api.VMState_VM_STATE_AWAKE, CreateTime: timestamppb.Now()}}
-	t.machines[config.ID] = m
-	return m, nil
+	m := &machine{Machine: started, id: config.ID}
+	t.machines[m.id] = m
+	return m.describe(), nil
 }
 
 func (m *machine) describe() *api.VM {
 	now := m.Status()
-	record := proto.CloneOf(m.record)
-	record.Limits, record.Usage = now.Limits, now.Usage
-	return record
-}
-
-func (m *machine) allow(hosts []string) {
-	slices.Sort(hosts)
-	m.record.AllowedHosts = slices.Compact(hosts)
-	m.SetAllowedHosts(slices.Clone(m.record.AllowedHosts))
+	return &api.VM{Id: m.id, Name: vmName, State: api.VMState_VM_STATE_AWAKE, Limits: now.Limits, Usage: now.Usage, AllowedHosts: m.hosts}
 }
 
 func parseHosts(entries []string) (hosts []string, err error) {
@@ -122,21 +103,12 @@ func parseHosts(entries []string) (hosts []string, err error) {
 	return hosts, nil
 }
 
-func (t *tab) create(_ context.Context, request *api.CreateVMRequest) (*api.VM, error) {
-	hosts, err := parseHosts(request.GetAllowedHosts())
-	if err != nil {
-		return nil, err
-	}
-	m, err := t.add(request.GetName(), request.GetLimits(), t.host.Boot)
-	if err != nil {
-		return nil, err
-	}
-	m.allow(hosts)
-	return m.describe(), nil
+func (t *tab) create(context.Context, *api.CreateVMRequest) (*api.VM, error) {
+	return t.add(t.host.Boot)
 }
 
 // load makes a VM from an export.
-func (t *tab) load(ctx context.Context, name string, file io.Reader) (*api.VM, error) {
+func (t *tab) load(ctx context.Context, file io.Reader) (*api.VM, error) {
 	blobs, size := new(blob.Memory), 0
 	root, err := blob.Import(ctx, file, func(b blob.Blob) error {
 		if size += len(b.Data); size > maxImport {
@@ -149,17 +121,13 @@ func (t *tab) load(ctx context.Context, name string, file io.Reader) (*api.VM, e
 	} else if err != nil {
 		return nil, err
 	}
-	m, err := t.add(name, nil, func(config vm.Config) (*vm.Machine, error) {
+	return t.add(func(config vm.Config) (*vm.Machine, error) {
 		if _, err := t.host.Verify(ctx, blobs, root, config.Limits); err != nil {
 			return nil, err
 		}
 		config.Blobs = blobs
 		return t.host.Restore(ctx, config, root)
 	})
-	if err != nil {
-		return nil, err
-	}
-	return m.describe(), nil
 }
 
 func (t *tab) get(_ context.Context, request *api.GetVMRequest) (*api.VM, error) {
@@ -170,6 +138,7 @@ func (t *tab) get(_ context.Context, request *api.GetVMRequest) (*api.VM, error)
 	return m.describe(), nil
 }
 
+// update edits the allow-list.
 func (t *tab) update(_ context.Context, request *api.UpdateVMRequest) (*api.VM, error) {
 	m, notFound := t.find(request)
 	allow, badAllow := parseHosts(request.GetAllowHosts())
@@ -177,10 +146,10 @@ func (t *tab) update(_ context.Context, request *api.UpdateVMRequest) (*api.VM, 
 	if err := cmp.Or(notFound, badAllow, badDeny); err != nil {
 		return nil, err
 	}
-	m.allow(slices.DeleteFunc(append(allow, m.record.AllowedHosts...), func(host string) bool { return slices.Contains(deny, host) }))
-	if m.record.Name = cmp.Or(request.GetName(), m.record.Name); request.GetLimits() != nil {
-		m.SetLimits(limits(request.GetLimits()))
-	}
+	hosts := slices.DeleteFunc(append(allow, m.hosts...), func(host string) bool { return slices.Contains(deny, host) })
+	slices.Sort(hosts)
+	m.hosts = slices.Compact(hosts)
+	m.SetAllowedHosts(m.hosts)
 	return m.describe(), nil
 }
 
@@ -189,7 +158,7 @@ func (t *tab) delete(_ context.Context, request *api.DeleteVMRequest) (*api.Dele
 	if err != nil {
 		return nil, err
 	}
-	delete(t.machines, m.record.Id)
+	delete(t.machines, m.id)
 	m.Close()
 	return &api.DeleteVMResponse{}, nil
 }

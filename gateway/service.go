@@ -1,12 +1,9 @@
 package gateway
 
 import (
-	"bufio"
-	"bytes"
 	"context"
 	"errors"
 	"io"
-	"slices"
 
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
@@ -80,11 +77,7 @@ func (s service) WriteFile(stream rpc.VMService_WriteFileServer) error {
 }
 
 func (s service) ExportVM(req *api.ExportVMRequest, stream rpc.VMService_ExportVMServer) error {
-	w := bufio.NewWriterSize(exportWriter{stream}, exportPart)
-	if err := s.Node.ExportVM(stream.Context(), req.Vm, w); err != nil {
-		return err
-	}
-	return w.Flush()
+	return api.SendExport(stream.Send, func(w io.Writer) error { return s.Node.ExportVM(stream.Context(), req.Vm, w) })
 }
 
 func (s service) ImportVM(stream rpc.VMService_ImportVMServer) error {
@@ -92,7 +85,7 @@ func (s service) ImportVM(stream rpc.VMService_ImportVMServer) error {
 	if err != nil {
 		return err
 	}
-	vm, err := s.Node.ImportVM(stream.Context(), message.Name, &importReader{stream, message.Data})
+	vm, err := s.Node.ImportVM(stream.Context(), message.Name, api.ImportReader(message, stream.Recv))
 	if err != nil {
 		return err
 	}
@@ -107,37 +100,4 @@ func first[T any](stream actors.Receiver[T]) (*T, error) {
 		return nil, status.Error(codes.InvalidArgument, "the stream ended before its first message")
 	}
 	return message, err
-}
-
-// exportPart is well under the 4 MiB that gRPC clients take by default.
-const exportPart = 256 << 10
-
-type exportWriter struct{ stream rpc.VMService_ExportVMServer }
-
-func (w exportWriter) Write(p []byte) (n int, err error) {
-	for part := range slices.Chunk(p, exportPart) {
-		if err := w.stream.Send(&api.ExportVMResponse{Data: bytes.Clone(part)}); err != nil {
-			return n, err
-		}
-		n += len(part)
-	}
-	return n, nil
-}
-
-type importReader struct {
-	stream rpc.VMService_ImportVMServer
-	unread []byte
-}
-
-func (r *importReader) Read(p []byte) (int, error) {
-	for len(r.unread) == 0 {
-		message, err := r.stream.Recv()
-		if err != nil {
-			return 0, err
-		}
-		r.unread = message.Data
-	}
-	n := copy(p, r.unread)
-	r.unread = r.unread[n:]
-	return n, nil
 }

@@ -37,8 +37,8 @@ func deadline(t *testing.T) context.Context {
 	return ctx
 }
 
-func create(t *testing.T, tab *Tab, request *api.CreateVMRequest) machine {
-	created, err := tab.CreateVM(deadline(t), request)
+func create(t *testing.T, tab *Tab) machine {
+	created, err := tab.CreateVM(deadline(t), &api.CreateVMRequest{})
 	require.NoError(t, err)
 	t.Cleanup(func() {
 		_, err := tab.DeleteVM(context.Background(), &api.DeleteVMRequest{Vm: created.Id})
@@ -78,7 +78,7 @@ func TestTab(t *testing.T) {
 		"a spinning guest shares the Worker":              testSpinning,
 		"HTTP goes through fetch":                         testFetch,
 	} {
-		t.Run(name, func(t *testing.T) { test(t, create(t, tab, &api.CreateVMRequest{})) })
+		t.Run(name, func(t *testing.T) { test(t, create(t, tab)) })
 	}
 }
 
@@ -87,7 +87,7 @@ func testScrubbing(t *testing.T, m machine) {
 		(loop (if (i64.ne (i64.load (local.get $at)) (i64.const 0)) (then (call $exit (i32.const 1))))
 			(br_if 0 (i32.lt_u (local.tee $at (i32.add (local.get $at) (i32.const 8))) (i32.const 0x1000000))))
 		(memory.fill (i32.const 0) (i32.const 7) (i32.const 0x1000000)))`)
-	other := create(t, m.tab, &api.CreateVMRequest{})
+	other := create(t, m.tab)
 	for _, script := range []string{
 		`secret=$(seq 50000)`,
 		`f() { (($1)) && f $(($1 - 1)); }; f 500; (f 900) | cat; :`,
@@ -124,7 +124,7 @@ func testTraps(t *testing.T, m machine) {
 func testSpinning(t *testing.T, m machine) {
 	m.install("spin", `(func (export "_start") (loop (br 0)))`)
 	m.run(`for i in {1..20}; do ./spin & done >/dev/null 2>&1; yes 2>/dev/null | cat >/dev/null 2>&1 &`)
-	require.Equal(t, "100\n", create(t, m.tab, &api.CreateVMRequest{}).run(`sleep 0.01; seq 100 | wc -l`))
+	require.Equal(t, "100\n", create(t, m.tab).run(`sleep 0.01; seq 100 | wc -l`))
 }
 
 func testFetch(t *testing.T, m machine) {
