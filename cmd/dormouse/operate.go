@@ -3,7 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
-	"crypto/tls"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -13,6 +13,8 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/spf13/cobra"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
 
 	"dormouse/actors"
 	"dormouse/gateway/mcp"
@@ -38,15 +40,16 @@ func (r *remote) link() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			r.awaitLocal()
 			server, token, err := r.config.Locate()
 			if err == nil {
-				_, err = fmt.Println(signInLink(cmp.Or(base, server.String()), token))
+				_, err = fmt.Println(signInLink(cmp.Or(base, server.URL), token))
 			}
 			return err
 		},
 	}
 	cmd.Flags().StringVar(&store, "store", "", "read the token of the cluster at this postgres:// `URL`")
-	cmd.Flags().StringVar(&base, "url", "", "the `URL` that browsers use (default: the server's address)")
+	cmd.Flags().StringVar(&base, "url", "", "the `URL` that browsers use (default: the local server's --url, or else its address)")
 	r.flags(cmd.Flags())
 	return cmd
 }
@@ -65,17 +68,17 @@ func (r *remote) health() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			web := http.Client{Timeout: 5 * time.Second, Transport: &http.Transport{TLSClientConfig: &tls.Config{RootCAs: r.config.RootCAs}}}
-			answer, err := web.Get(server.JoinPath("readyz").String())
+			web := http.Client{Timeout: 5 * time.Second, Transport: &http.Transport{TLSClientConfig: r.config.TLS(server)}}
+			answer, err := web.Get(server.Addr + "/readyz")
 			if err != nil {
-				return err
+				return status.Errorf(codes.Unavailable, "%s is not ready: connection error: %v", server.Addr, errors.Unwrap(err))
 			}
 			defer answer.Body.Close()
 			if answer.StatusCode != http.StatusOK {
 				why, _ := io.ReadAll(io.LimitReader(answer.Body, 1024))
-				return fmt.Errorf("%s is not ready: %s", server, printable(strings.TrimSpace(string(why))))
+				return fmt.Errorf("%s is not ready: %s", server.Addr, printable(strings.TrimSpace(string(why))))
 			}
-			_, err = fmt.Println(server, "is ready")
+			_, err = fmt.Println(server.Addr, "is ready")
 			return err
 		},
 	}

@@ -3,15 +3,14 @@ package main
 import (
 	"context"
 	"crypto/x509"
+	"errors"
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"dormouse/gateway/client"
-	"dormouse/proto/api"
 )
 
 // A remote is the server that a command calls, and the flags that all such commands share.
@@ -30,13 +29,18 @@ func (r *remote) calls(cmd *cobra.Command, run action) *cobra.Command {
 	r.flags(cmd.Flags())
 	cmd.Flags().DurationVar(&r.config.Patience, "patience", time.Minute, "how long to wait for a server that goes away")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		if err := r.connect(); err != nil {
+		err := r.connect()
+		if errors.Is(err, client.ErrNoServer) {
+			r.awaitLocal()
+			err = r.connect()
+		}
+		if err != nil {
 			return err
 		}
 		return run(cmd.Context(), args)
 	}
 	if cmd.ValidArgsFunction == nil {
-		cmd.ValidArgsFunction = r.completeVM
+		cmd.ValidArgsFunction = r.completes(r.vmNames)
 	}
 	return cmd
 }
@@ -77,19 +81,13 @@ func (r *remote) connect() (err error) {
 	return err
 }
 
-func (r *remote) completeVM(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
-	if len(args) > 0 || readTwins(cmd.Flags()) != nil || r.connect() != nil {
-		return nil, cobra.ShellCompDirectiveNoFileComp
-	}
-	ctx, cancel := context.WithTimeout(cmd.Context(), 2*time.Second)
-	defer cancel()
-	// Completion has nowhere to show an error.
-	page, _ := r.ListVMs(ctx, &api.ListVMsRequest{Query: typed, PageSize: 1000})
-	var names []string
-	for _, vm := range page.GetVms() {
-		if strings.HasPrefix(vm.Name, typed) {
-			names = append(names, vm.Name)
+// startTime is how long a server that was started a moment ago, as by `dormouse serve &`, may take to listen.
+const startTime = 2 * time.Second
+
+func (r *remote) awaitLocal() {
+	for end := time.Now().Add(startTime); time.Now().Before(end); time.Sleep(10 * time.Millisecond) {
+		if _, _, err := r.config.Locate(); !errors.Is(err, client.ErrNoServer) {
+			return
 		}
 	}
-	return names, cobra.ShellCompDirectiveNoFileComp
 }

@@ -9,10 +9,10 @@ import (
 	"io"
 	"log/slog"
 	"net"
-	"net/url"
 	"os"
 	"os/signal"
 	"strconv"
+	"strings"
 	"syscall"
 	"time"
 
@@ -193,18 +193,15 @@ func loadCertificate(certFile, keyFile string) (*tls.Certificate, error) {
 
 // serve says where the server is, and runs the gateway.
 func (s *server) serve(ctx context.Context, listener net.Listener) error {
+	token, err := client.CleanToken(s.gateway.Node.Token())
+	if err != nil {
+		return fmt.Errorf("the kept token has been edited: %w", err)
+	}
 	bound := listener.Addr().(*net.TCPAddr)
-	host := bound.IP.String()
-	if bound.IP.IsUnspecified() {
-		host = "127.0.0.1"
+	if s.gateway.Certificate == nil && !bound.IP.IsLoopback() {
+		s.node.Logger.Warn("serving beyond loopback without TLS: the token and all terminals travel in the clear")
 	}
-	own := &url.URL{Scheme: "https", Host: net.JoinHostPort(host, strconv.Itoa(bound.Port))}
-	if s.gateway.Certificate == nil {
-		own.Scheme = "http"
-		if !bound.IP.IsLoopback() {
-			s.node.Logger.Warn("serving beyond loopback without TLS: the token and all terminals travel in the clear")
-		}
-	}
+	own := s.describe(bound)
 	if s.node.StoreURL == "" {
 		withdraw, err := client.Announce(s.node.DataDir, own)
 		if err != nil {
@@ -214,12 +211,29 @@ func (s *server) serve(ctx context.Context, listener net.Listener) error {
 	}
 
 	s.node.Logger.Info("serving", "address", bound.String(), "node", s.gateway.Node.Name(), "version", version)
-	base := cmp.Or(s.url, own.String())
 	if (s.node.StoreURL != "" || s.node.Token != "") && !isTerminal(os.Stdout) {
 		// This is a log, which others may read, and the token is good beyond this machine.
-		fmt.Printf("Dormouse is at %s/ and `dormouse link` signs you in.\n", base)
+		fmt.Printf("Dormouse is at %s/ and `dormouse link` signs you in.\n", own.URL)
 	} else {
-		fmt.Printf("Dormouse is running. This link signs you in:\n\n  %s\n\n", signInLink(base, s.gateway.Node.Token()))
+		fmt.Printf("Dormouse is running. This link signs you in:\n\n  %s\n\n", signInLink(own.URL, token))
 	}
 	return gateway.Serve(ctx, listener, s.gateway)
+}
+
+// describe says how a client on this machine reaches the server.
+func (s *server) describe(bound *net.TCPAddr) (own client.Server) {
+	scheme, host := "http", bound.IP.String()
+	if bound.IP.IsUnspecified() {
+		host = "127.0.0.1"
+	}
+	if certificate := s.gateway.Certificate; certificate != nil {
+		scheme = "https"
+		// A certificate from a public authority is for names, and never for loopback.
+		if leaf := certificate.Leaf; leaf.VerifyHostname(host) != nil && len(leaf.DNSNames) > 0 {
+			own.Name = strings.Replace(leaf.DNSNames[0], "*", "any", 1)
+		}
+	}
+	own.Addr = scheme + "://" + net.JoinHostPort(host, strconv.Itoa(bound.Port))
+	own.URL = strings.TrimSuffix(cmp.Or(s.url, own.Addr), "/")
+	return own
 }

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"crypto/ed25519"
+	"crypto/rand"
 	"crypto/x509"
 	"encoding/json"
 	"encoding/pem"
@@ -9,6 +11,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -39,8 +42,8 @@ func TestTheLocalCLIFindsItsServerAndToken(t *testing.T) {
 			assert.True(t, json.Valid([]byte(line)), line)
 			assert.NotContains(t, line, token)
 		}
-		assert.Contains(t, run(t, alone(t, env, "list")).stderr, "no server is running")
 	}
+	assert.Contains(t, run(t, alone(t, env, "list")).stderr, "no server is running")
 	assert.Equal(t, tokens[0], tokens[1])
 	info, err := os.Stat(data)
 	require.NoError(t, err)
@@ -65,6 +68,25 @@ func TestServeRefusesBadSettings(t *testing.T) {
 		assert.Equal(t, 1, got.code, flags)
 		assert.Contains(t, got.stderr, cause, flags)
 	}
+}
+
+func TestTheLocalCLIReachesAServerThatHasAPublicName(t *testing.T) {
+	public, private, err := ed25519.GenerateKey(nil)
+	require.NoError(t, err)
+	template := &x509.Certificate{DNSNames: []string{"*.example.com"}, NotAfter: time.Now().Add(time.Hour)}
+	cert, err := x509.CreateCertificate(rand.Reader, template, template, public, private)
+	require.NoError(t, err)
+	key, err := x509.MarshalPKCS8PrivateKey(private)
+	require.NoError(t, err)
+	both := filepath.Join(t.TempDir(), "both.pem")
+	blocks := append(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: cert}), pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})...)
+	require.NoError(t, os.WriteFile(both, blocks, 0o600))
+
+	env := []string{"DORMOUSE_DATA=" + t.TempDir(), "DORMOUSE_TLS_CA=" + both}
+	start(t, alone(t, env, "serve", "--listen", "127.0.0.1:0", "--tls-cert", both, "--tls-key", both, "--url", "https://vms.example.com/")).until("#token=")
+	assert.Equal(t, "dev\n", ok(t, alone(t, env, "create", "dev")))
+	assert.Contains(t, ok(t, alone(t, env, "health")), "is ready")
+	assert.Regexp(t, `^https://vms.example.com/#token=`, ok(t, alone(t, env, "link")))
 }
 
 func TestTLSAndTokenFilesSavedOnWindows(t *testing.T) {

@@ -8,12 +8,11 @@ package client
 import (
 	"cmp"
 	"context"
-	"crypto/tls"
 	"crypto/x509"
 	"math"
-	"net/url"
 	"os"
 	"regexp"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -52,7 +51,7 @@ func FromEnvironment() Config {
 type Client struct {
 	rpc.VMServiceClient
 	conn     *grpc.ClientConn
-	server   *url.URL
+	server   Server
 	patience time.Duration
 	reached  atomic.Bool // some call has got as far as the server
 }
@@ -64,11 +63,12 @@ func New(config Config) (*Client, error) {
 		return nil, err
 	}
 	security := insecure.NewCredentials()
-	if server.Scheme == "https" {
-		security = credentials.NewTLS(&tls.Config{RootCAs: config.RootCAs})
+	scheme, host, _ := strings.Cut(server.Addr, "://")
+	if scheme == "https" {
+		security = credentials.NewTLS(config.TLS(server))
 	}
 	c := &Client{server: server, patience: cmp.Or(config.Patience, time.Minute)}
-	c.conn, err = grpc.NewClient("passthrough:///"+server.Host,
+	c.conn, err = grpc.NewClient("passthrough:///"+host,
 		grpc.WithTransportCredentials(security),
 		grpc.WithPerRPCCredentials(bearer{"authorization": "Bearer " + token}),
 		grpc.WithUnaryInterceptor(c.retryUnary),
@@ -96,7 +96,7 @@ func New(config Config) (*Client, error) {
 }
 
 // URL is where the server's pages are.
-func (c *Client) URL() string { return c.server.String() }
+func (c *Client) URL() string { return c.server.URL }
 
 // Close ends the calls in progress. Their commands and shells carry on.
 func (c *Client) Close() error { return c.conn.Close() }

@@ -2,6 +2,8 @@ package client
 
 import (
 	"cmp"
+	"crypto/tls"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"net"
@@ -10,9 +12,6 @@ import (
 	"path/filepath"
 	"strings"
 	"syscall"
-
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 )
 
 // DefaultAddr is where a server listens unless told otherwise.
@@ -36,8 +35,21 @@ func DefaultDataDir() string {
 	return filepath.Join(home, ".local", "share", "dormouse")
 }
 
-// Announce tells this machine's clients where the server that owns a data folder listens, until withdraw is called.
-func Announce(dataDir string, server *url.URL) (withdraw func(), err error) {
+// ErrNoServer means that no address was given, and no server is running on the data folder.
+var ErrNoServer = errors.New("no server is running")
+
+// A Server is where a client calls.
+type Server struct {
+	// Addr is like https://127.0.0.1:443.
+	Addr string `json:"addr"`
+	// URL is what browsers use. It is Addr, unless a server on this machine was told of another.
+	URL string `json:"url"`
+	// Name is what its certificate is for, if that is not the host in Addr.
+	Name string `json:"name,omitempty"`
+}
+
+// Announce tells this machine's clients about the server that owns a data folder, until withdraw is called.
+func Announce(dataDir string, server Server) (withdraw func(), err error) {
 	file, err := os.OpenFile(filepath.Join(dataDir, addressFile), os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
 	if err != nil {
 		return nil, err
@@ -46,7 +58,7 @@ func Announce(dataDir string, server *url.URL) (withdraw func(), err error) {
 		os.Remove(file.Name())
 		file.Close()
 	}
-	if _, err = fmt.Fprintln(file, server); err == nil {
+	if err = json.NewEncoder(file).Encode(server); err == nil {
 		err = syscall.Flock(int(file.Fd()), syscall.LOCK_EX)
 	}
 	if err != nil {
@@ -56,62 +68,67 @@ func Announce(dataDir string, server *url.URL) (withdraw func(), err error) {
 	return withdraw, nil
 }
 
-// announced returns the address of a data folder's server, or nothing if it is not running. A server that was
+// announced returns a data folder's server, or nothing if it is not running. A server that was
 // killed leaves its file behind, but not its lock, and anyone may have its port by now.
-func announced(dataDir string) string {
+func announced(dataDir string) (server Server) {
 	file, err := os.Open(filepath.Join(dataDir, addressFile))
 	if err != nil {
-		return ""
+		return Server{}
 	}
 	defer file.Close()
-	if !errors.Is(syscall.Flock(int(file.Fd()), syscall.LOCK_SH|syscall.LOCK_NB), syscall.EWOULDBLOCK) {
-		return ""
+	held := errors.Is(syscall.Flock(int(file.Fd()), syscall.LOCK_SH|syscall.LOCK_NB), syscall.EWOULDBLOCK)
+	if !held || json.NewDecoder(file).Decode(&server) != nil {
+		return Server{}
 	}
-	addr, _ := ReadText(file.Name()) // It is empty if the server has just withdrawn it.
-	return addr
+	return server
 }
 
-// Server returns the address that a client made from the config would call.
-func (c Config) Server() (*url.URL, error) {
+// Server returns what a client made from the config would call.
+func (c Config) Server() (Server, error) {
 	server, _, err := c.server()
 	return server, err
 }
 
-// Locate returns the address and the token that a client made from the config would use.
-func (c Config) Locate() (server *url.URL, token string, err error) {
+// Locate returns the server and the token that a client made from the config would use.
+func (c Config) Locate() (server Server, token string, err error) {
 	server, local, err := c.server()
 	switch {
 	case err != nil:
-		return nil, "", err
 	case c.Token != "":
 		token, err = CleanToken(c.Token)
 	case local:
 		token, err = ReadToken(filepath.Join(c.dataDir(), tokenFile))
 		if errors.Is(err, os.ErrNotExist) {
-			err = fmt.Errorf("the server at %s was given its own token: set DORMOUSE_TOKEN to it", server)
+			err = fmt.Errorf("the server at %s was given its own token: set DORMOUSE_TOKEN to it", server.Addr)
 		}
 	case c.Addr == "":
-		err = fmt.Errorf("no server is running on the data folder %s: start one with `dormouse serve`, "+
-			"or name another with DORMOUSE_ADDR and DORMOUSE_TOKEN", c.dataDir())
+		err = fmt.Errorf("%w on the data folder %s: start one with `dormouse serve`, "+
+			"or name another with DORMOUSE_ADDR and DORMOUSE_TOKEN", ErrNoServer, c.dataDir())
 	default:
-		err = fmt.Errorf("there is no token for %s: set DORMOUSE_TOKEN, or DORMOUSE_DATA if it runs on this machine", server)
+		err = fmt.Errorf("there is no token for %s: set DORMOUSE_TOKEN, or DORMOUSE_DATA if it runs on this machine", server.Addr)
 	}
 	return server, token, err
+}
+
+// TLS returns how a client made from the config would check a server's certificate.
+func (c Config) TLS(server Server) *tls.Config {
+	return &tls.Config{RootCAs: c.RootCAs, ServerName: server.Name}
 }
 
 func (c Config) dataDir() string { return cmp.Or(c.DataDir, DefaultDataDir()) }
 
 // server also reports whether the address is that of the data folder's own server.
-func (c Config) server() (server *url.URL, local bool, err error) {
-	announced := announced(c.dataDir())
-	server, err = parseAddr(cmp.Or(strings.TrimSpace(c.Addr), announced, DefaultAddr))
+func (c Config) server() (_ Server, local bool, err error) {
+	own := announced(c.dataDir())
+	u, err := parseAddr(cmp.Or(strings.TrimSpace(c.Addr), own.Addr, DefaultAddr))
 	if err != nil {
-		return nil, false, err
+		return Server{}, false, err
 	}
-	if own, err := parseAddr(announced); err == nil && own.String() == strings.Replace(server.String(), "//localhost:", "//127.0.0.1:", 1) {
+	addr := u.String()
+	if own.Addr == strings.Replace(addr, "//localhost:", "//127.0.0.1:", 1) {
 		return own, true, nil
 	}
-	return server, server.String() == announced, nil
+	return Server{Addr: addr, URL: addr}, false, nil
 }
 
 func parseAddr(addr string) (*url.URL, error) {
@@ -127,36 +144,4 @@ func parseAddr(addr string) (*url.URL, error) {
 	}
 	port := cmp.Or(u.Port(), map[string]string{"http": "80", "https": "443"}[u.Scheme])
 	return &url.URL{Scheme: u.Scheme, Host: net.JoinHostPort(strings.ToLower(u.Hostname()), port)}, nil
-}
-
-// ReadToken returns the token in a file.
-func ReadToken(file string) (string, error) {
-	line, err := ReadText(file)
-	if err != nil {
-		return "", err
-	}
-	token, err := CleanToken(line)
-	if err != nil {
-		return "", fmt.Errorf("%s: %w", file, err)
-	}
-	return token, nil
-}
-
-// CleanToken trims a token, and refuses one that could not travel in a header.
-func CleanToken(token string) (string, error) {
-	token = strings.TrimSpace(token)
-	if token == "" || strings.ContainsFunc(token, func(r rune) bool { return r <= ' ' || r > '~' }) {
-		return "", errors.New("a token must be one word of printable ASCII")
-	}
-	return token, nil
-}
-
-// ReadText returns a short file as a person meant it, whatever editor saved it: trimmed, with no byte-order mark.
-func ReadText(file string) (string, error) {
-	data, err := os.ReadFile(file)
-	if err != nil {
-		return "", err
-	}
-	data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
-	return strings.TrimSpace(string(data)), err
 }

@@ -1,7 +1,6 @@
 package client
 
 import (
-	"net/url"
 	"os"
 	"path/filepath"
 	"testing"
@@ -13,13 +12,13 @@ import (
 func TestAStoredTokenGoesOnlyToItsOwnServer(t *testing.T) {
 	data := t.TempDir()
 	require.NoError(t, os.WriteFile(filepath.Join(data, tokenFile), []byte("stored\n"), 0o600))
-	withdraw, err := Announce(data, &url.URL{Scheme: "http", Host: "127.0.0.1:7000"})
+	withdraw, err := Announce(data, Server{Addr: "http://127.0.0.1:7000"})
 	require.NoError(t, err)
 
 	for _, addr := range []string{"", "127.0.0.1:7000", " LocalHost:7000 ", "http://127.0.0.1:7000/actor.html"} {
 		server, token, err := Config{Addr: addr, DataDir: data}.Locate()
 		require.NoError(t, err, addr)
-		assert.Equal(t, "http://127.0.0.1:7000 stored", server.String()+" "+token)
+		assert.Equal(t, "http://127.0.0.1:7000 stored", server.Addr+" "+token)
 	}
 	for _, addr := range []string{"127.0.0.1:7001", "vms.example.com:7000", "https://127.0.0.1:7000"} {
 		_, _, err := Config{Addr: addr, DataDir: data}.Locate()
@@ -28,14 +27,14 @@ func TestAStoredTokenGoesOnlyToItsOwnServer(t *testing.T) {
 
 	// A server that is killed leaves the file.
 	withdraw()
-	require.NoError(t, os.WriteFile(filepath.Join(data, addressFile), []byte("http://127.0.0.1:7000\n"), 0o600))
+	require.NoError(t, os.WriteFile(filepath.Join(data, addressFile), []byte(`{"addr": "http://127.0.0.1:7000"}`), 0o600))
 	_, _, err = Config{Addr: "127.0.0.1:7000", DataDir: data}.Locate()
 	assert.ErrorContains(t, err, "set DORMOUSE_TOKEN")
 	_, _, err = Config{DataDir: data}.Locate()
 	assert.ErrorContains(t, err, "dormouse serve")
 	server, token, err := Config{Addr: "https://vms.example.com", Token: "given\r\n", DataDir: data}.Locate()
 	require.NoError(t, err)
-	assert.Equal(t, "https://vms.example.com:443 given", server.String()+" "+token)
+	assert.Equal(t, "https://vms.example.com:443 given", server.Addr+" "+token)
 }
 
 func TestBadAddressesAreNamed(t *testing.T) {
