@@ -3,6 +3,7 @@ package console
 import (
 	"bytes"
 	"io"
+	"sync"
 )
 
 // alternateScreen, followed by h or l, enters or leaves the screen that full-screen programs draw on.
@@ -10,9 +11,11 @@ const alternateScreen = "\x1b[?1049"
 
 // A screen passes live output through untouched.
 type screen struct {
-	out       io.Writer
-	held      []byte // the unfinished end of a replay
-	recent    []byte // the last bytes shown, in which a sequence may have begun
+	out  io.Writer
+	held []byte // the unfinished end of a replay
+
+	mu        sync.Mutex // keeps notices out of a write
+	recent    []byte     // the last bytes shown, in which a sequence may have begun
 	alternate bool
 }
 
@@ -25,6 +28,8 @@ func (s *screen) Write(p []byte) (int, error) {
 }
 
 func (s *screen) show(text []byte) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	seen := append(s.recent, text...)
 	if at := bytes.LastIndex(seen[:max(0, len(seen)-1)], []byte(alternateScreen)); at >= 0 {
 		s.alternate = seen[at+len(alternateScreen)] == 'h'

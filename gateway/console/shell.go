@@ -4,10 +4,10 @@ package console
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"os/signal"
 	"syscall"
+	"time"
 
 	"golang.org/x/term"
 
@@ -28,26 +28,12 @@ func Size() *api.TerminalSize {
 func Attach(ctx context.Context, c *client.Client, start *api.WatchShellRequest, detach Keys) (*api.Exit, error) {
 	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
+	// Dying of a closed output would leave the terminal raw.
+	signal.Ignore(syscall.SIGPIPE)
 
 	screen := &screen{out: os.Stdout}
-	terminal := client.Terminal{
-		Input:  os.Stdin,
-		Output: screen,
-		Replay: replay{screen},
-		OnReset: func(reason api.ResetReason) {
-			if reason == api.ResetReason_RESET_REASON_ROLLED_BACK {
-				notice("the server crashed, and the VM is back at its last checkpoint: recent output and typing are lost")
-			} else {
-				notice("earlier output is no longer kept")
-			}
-		},
-		OnLink: func(err error) {
-			// A full-screen program would not know to draw over it.
-			if err != nil && !screen.alternate {
-				notice("connection lost; reconnecting")
-			}
-		},
-	}
+	notices := &notices{screen: screen, onTerminal: term.IsTerminal(int(os.Stdout.Fd())), redraw: make(chan struct{}, 1)}
+	terminal := client.Terminal{Input: os.Stdin, Output: screen, Replay: replay{screen}, OnReset: notices.reset, OnLink: notices.link}
 	if term.IsTerminal(int(os.Stdin.Fd())) {
 		cooked, err := term.MakeRaw(int(os.Stdin.Fd()))
 		if err != nil {
@@ -56,20 +42,12 @@ func Attach(ctx context.Context, c *client.Client, start *api.WatchShellRequest,
 		defer term.Restore(int(os.Stdin.Fd()), cooked) //nolint:errcheck // the terminal may have gone
 		terminal.Input = &keyboard{in: os.Stdin, detach: detach, mute: start.ReadOnly}
 		if !start.ReadOnly {
-			terminal.Sizes = sizes(ctx)
+			terminal.Sizes = sizes(ctx, notices.redraw)
 		}
 	} else if start.ReadOnly {
 		terminal.Input = nil
 	}
-	if term.IsTerminal(int(os.Stdout.Fd())) {
-		defer func() { fmt.Print(screen.leaveModes()) }()
-		explain := terminal.OnReset
-		terminal.OnReset = func(reason api.ResetReason) {
-			// A full reset would take the scrollback of the user's own session.
-			fmt.Print(screen.leaveModes(), "\x1b[H\x1b[2J")
-			explain(reason)
-		}
-	}
+	defer notices.close()
 
 	exit, err := c.Attach(ctx, start, terminal)
 	if err != nil && errors.Is(ctx.Err(), context.Canceled) {
@@ -78,22 +56,33 @@ func Attach(ctx context.Context, c *client.Client, start *api.WatchShellRequest,
 	return exit, err
 }
 
-// notice ends its line as a raw terminal needs.
-func notice(text string) { fmt.Fprintf(os.Stderr, "\r\n[dormouse: %s]\r\n", text) }
+// redrawPause lets a program see one size before the next.
+const redrawPause = 100 * time.Millisecond
 
-// sizes carries the terminal's size now, and after each change.
-func sizes(ctx context.Context) <-chan *api.TerminalSize {
+// sizes carries the terminal's size now, and after each change. To have the program draw itself again, it carries
+// one that is a column off first: a size that has not changed tells the program nothing.
+func sizes(ctx context.Context, redraw <-chan struct{}) <-chan *api.TerminalSize {
 	changed := make(chan os.Signal, 1)
 	changed <- syscall.SIGWINCH
 	signal.Notify(changed, syscall.SIGWINCH)
 	sizes := make(chan *api.TerminalSize)
 	go func() {
 		defer signal.Stop(changed)
-		var next chan<- *api.TerminalSize
-		var size *api.TerminalSize
+		var (
+			next    chan<- *api.TerminalSize
+			size    *api.TerminalSize
+			restore <-chan time.Time
+		)
 		for {
 			select {
 			case <-changed:
+				size, next = Size(), sizes
+			case <-redraw:
+				if size = Size(); size.GetCols() > 1 {
+					size.Cols--
+					next, restore = sizes, time.After(redrawPause)
+				}
+			case <-restore:
 				size, next = Size(), sizes
 			case next <- size:
 				next = nil
