@@ -10,6 +10,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/types/known/durationpb"
@@ -23,12 +24,13 @@ func (r *remote) exec() *cobra.Command {
 		req     api.ExecRequest
 		start   program
 		timeout time.Duration
+		typed   bool
 	)
 	cmd := &cobra.Command{
 		Use:   "exec [flags] NAME -- PROGRAM [ARGUMENT...]",
 		Short: "Run a program in a VM; its streams, signals and exit code pass through",
 		Long: `Run a program in a VM. Its streams, signals and exit code pass through, and Ctrl-C ends all that it started.
-No shell is involved: for pipes and wildcards, run bash -c.
+No shell is involved: for pipes and wildcards, run bash -c. For a terminal, see dormouse shell.
 
 Exit codes that are not the program's: 124 it timed out, 125 dormouse itself failed,
 126 it cannot be run, 127 it was not found.`,
@@ -41,6 +43,7 @@ Exit codes that are not the program's: 124 it timed out, 125 dormouse itself fai
 	flags.SetInterspersed(false)
 	flags.DurationVar(&timeout, "timeout", 0, "kill it and its children after this long, like 30s")
 	start.flags(flags)
+	flags.BoolVarP(&typed, "interactive", "i", false, "pass on what is typed at this terminal; a pipe or a file is always passed on")
 	flags.StringVar(&req.RequestId, "request-id", "", "run it at most once: the same `ID` again joins it, or gives its result")
 	r.calls(cmd, func(ctx context.Context, args []string) (err error) {
 		if timeout < 0 {
@@ -56,7 +59,7 @@ Exit codes that are not the program's: 124 it timed out, 125 dormouse itself fai
 		if req.Vm, err = r.Resolve(ctx, args[0]); err != nil {
 			return err
 		}
-		exit, err := console.Exec(ctx, r.Client, &req)
+		exit, err := console.Exec(ctx, r.Client, &req, console.Input(typed))
 		if err == nil && exit.TimedOut {
 			return &exitError{exitTimedOut, fmt.Errorf("the command was killed after its timeout of %v", timeout)}
 		}
@@ -65,7 +68,10 @@ Exit codes that are not the program's: 124 it timed out, 125 dormouse itself fai
 	// Flags may follow the VM's name too. Those after the program are its own.
 	cmd.PreRunE = func(_ *cobra.Command, args []string) error {
 		if err := flags.Parse(args[1:]); err != nil {
-			return usageError{err}
+			return badFlag(cmd, err)
+		}
+		if flags.Changed("help") {
+			return pflag.ErrHelp
 		}
 		req.Argv = flags.Args()
 		if len(req.Argv) == 0 {

@@ -101,6 +101,51 @@ func TestExecRunsAsABackgroundJob(t *testing.T) {
 	assert.Contains(t, w.until("status "), "finished")
 }
 
+func TestExecGivesAPipeOnlyWhenThereIsInput(t *testing.T) {
+	c := serve(t)
+	assert.Equal(t, "/dev/null\nhay:needle\nneedle too\n", c.script(`
+		dormouse exec dev -- bash -c 'echo needle > hay; readlink /proc/self/fd/0' < /dev/null
+		dormouse exec dev -- rg needle < /dev/null
+		echo needle too | dormouse exec dev -- rg needle`))
+	c.window(80, "exec", "dev", "rg", "needle").until("hay:needle")
+
+	w := c.window(80, "exec", "-i", "dev", "tr", "a-z", "A-Z")
+	w.press("typed\r\x04")
+	w.until("TYPED")
+	assert.Zero(t, exitCode(w.cmd))
+
+	// A command with no input is still a stream after a restart.
+	cmd := c.Command(c.ctx, "exec", "dev", "--", "bash", "-c", "echo before; until [ -e go ]; do sleep 0.01; done; echo after; sleep 1000")
+	output := start(t, cmd)
+	output.until("before")
+	require.NoError(t, c.Restart(c.ctx))
+	c.ok("exec", "dev", "touch", "go")
+	output.until("after")
+}
+
+func TestNoticesShowOverAFullScreenProgram(t *testing.T) {
+	c := serve(t)
+	c.ok("exec", "dev", "bash", "-c", "echo first-line > file")
+	w := c.window(80, "shell", "dev", "--", "vim", "file")
+	w.until("first-line")
+	require.NoError(t, c.Stop())
+	w.until("\x1b[7m[dormouse: connection lost; reconnecting]\x1b8")
+	require.NoError(t, c.Restart(c.ctx))
+	w.until("first-line")
+	for !strings.Contains(c.ok("shells", "dev"), "80x30") {
+		time.Sleep(5 * time.Millisecond)
+	}
+
+	// The crash has to come before the VM's next commit, which on a slow machine it may not.
+	for told := false; !told; {
+		w.press("\x1bSunsaved\x1b\x0c")
+		w.until("unsaved")
+		c.Kill()
+		require.NoError(t, c.Restart(c.ctx))
+		told = w.shows("\x1b[7m[dormouse: the server crashed", 5*time.Second)
+	}
+}
+
 func TestShellDetachesAndComesBack(t *testing.T) {
 	c := serve(t)
 	w := c.window(100, "shell", "dev", "--env", "X=42")
@@ -142,7 +187,8 @@ func TestEndingTheClientOnlyDetaches(t *testing.T) {
 	require.Zero(t, exitCode(w.cmd))
 	id := strings.Fields(c.ok("shells", "dev"))[0]
 
-	assert.Regexp(t, `^http://\S+/actor.html#share=\S+\n$`, c.ok("share", "dev", id, "--expires", "1h"))
+	assert.Regexp(t, `^http://\S+/actor.html#share=\S+\n$`, c.ok("share", "dev", id, "--expires", "7d"))
+	assert.Equal(t, id+"\tbash\n:4\n", c.ok("__complete", "close", "dev", ""))
 	share := strings.Fields(c.ok("shares", "dev"))
 	assert.Equal(t, []string{id, "read-only"}, share[1:3])
 	c.ok("unshare", share[0])

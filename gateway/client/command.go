@@ -14,7 +14,7 @@ import (
 	"dormouse/proto/rpc"
 )
 
-// Stdio holds a command's streams. A nil reader is empty, and a nil writer discards.
+// Stdio holds a command's streams. As in os/exec, nil stands for /dev/null.
 type Stdio struct {
 	// Stdin follows the request's own. A read of it may still be waiting when Run returns.
 	Stdin          io.Reader
@@ -33,20 +33,14 @@ func (c *Client) Run(ctx context.Context, req *api.ExecRequest, stdio Stdio) (*a
 		return nil, err
 	}
 	run := &command{req: withRequestID(proto.CloneOf(req)), stdio: stdio, cursor: &api.ExecCursor{}, input: newOutbox(0)}
-	run.req.Vm = vm
+	run.req.Vm, run.req.StdinComplete = vm, stdio.Stdin == nil
 
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	run.fail = cancel
-	go func() {
-		if stdio.Stdin != nil {
-			if err := run.input.fill(ctx, stdio.Stdin); err != nil {
-				cancel(&localError{fmt.Errorf("reading standard input: %w", err)})
-				return
-			}
-		}
-		run.input.add(input{eof: true})
-	}()
+	if stdio.Stdin != nil {
+		go run.read(ctx)
+	}
 	err = c.persist(ctx, func(ctx context.Context, a *attempt) error { return run.resume(ctx, c, a) })
 	return run.exit, explain(ctx, err)
 }
@@ -76,6 +70,14 @@ type command struct {
 
 var errInputTaken = status.Error(codes.FailedPrecondition,
 	"the command with this request ID has had input from another call: join it with no input, or use a new ID")
+
+func (r *command) read(ctx context.Context) {
+	if err := r.input.fill(ctx, r.stdio.Stdin); err != nil {
+		r.fail(&localError{fmt.Errorf("reading standard input: %w", err)})
+		return
+	}
+	r.input.add(input{eof: true})
+}
 
 func (r *command) resume(ctx context.Context, c *Client, a *attempt) error {
 	ctx, cancel := context.WithCancel(ctx)
@@ -108,7 +110,7 @@ func (r *command) resume(ctx context.Context, c *Client, a *attempt) error {
 			r.input.acknowledge(taken)
 		}
 		// Only the first answer says whose the input is.
-		if first && r.exit == nil {
+		if first && r.exit == nil && r.stdio.Stdin != nil {
 			defer sending(cancel, func() { r.send(ctx, stream) })()
 		}
 	}

@@ -12,7 +12,7 @@ import (
 	"syscall"
 	"time"
 
-	"golang.org/x/sys/unix"
+	"golang.org/x/term"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
@@ -38,9 +38,9 @@ const (
 	killWait = 5 * time.Second
 )
 
-// Exec runs a command on this process's streams, and passes signals on to its process group. Ctrl-C also ends its
+// Exec runs a command on this process's outputs, and passes signals on to its process group. Ctrl-C also ends its
 // whole tree: once the command has exited, after a short grace, or at a second Ctrl-C. So does a closed output.
-func Exec(ctx context.Context, c *client.Client, req *api.ExecRequest) (*api.Exit, error) {
+func Exec(ctx context.Context, c *client.Client, req *api.ExecRequest, stdin io.Reader) (*api.Exit, error) {
 	req.RequestId = cmp.Or(req.RequestId, rand.Text())
 	ctx, abandon := context.WithCancel(ctx)
 	defer abandon()
@@ -59,7 +59,7 @@ func Exec(ctx context.Context, c *client.Client, req *api.ExecRequest) (*api.Exi
 	ended := make(chan error, 1)
 	go func() {
 		var err error
-		exit, err = c.Run(ctx, req, client.Stdio{Stdin: input(), Stdout: os.Stdout, Stderr: os.Stderr})
+		exit, err = c.Run(ctx, req, client.Stdio{Stdin: stdin, Stdout: os.Stdout, Stderr: os.Stderr})
 		ended <- err
 	}()
 
@@ -88,9 +88,12 @@ func Exec(ctx context.Context, c *client.Client, req *api.ExecRequest) (*api.Exi
 	}
 }
 
-// input is standard input, unless this is a background job: reading the terminal would stop it.
-func input() io.Reader {
-	if foreground, err := unix.IoctlGetInt(syscall.Stdin, unix.TIOCGPGRP); err == nil && foreground != unix.Getpgrp() {
+// Input returns standard input for Exec, or nil if it is /dev/null, or a terminal that was not asked for. The command
+// then gets /dev/null. Given a pipe, programs such as rg would wait on it, where on a terminal they would not.
+func Input(evenTerminal bool) io.Reader {
+	stdin, _ := os.Stdin.Stat() // SameFile is false for nil
+	null, _ := os.Stat(os.DevNull)
+	if os.SameFile(stdin, null) || !evenTerminal && term.IsTerminal(int(os.Stdin.Fd())) {
 		return nil
 	}
 	return os.Stdin
