@@ -115,6 +115,16 @@ func (tr *transcript) until(text string) (before string) {
 	return before
 }
 
+// shows reports whether the text comes within a time.
+func (tr *transcript) shows(text string, within time.Duration) (found bool) {
+	for end := time.Now().Add(within); !found && time.Now().Before(end); time.Sleep(2 * time.Millisecond) {
+		tr.mu.Lock()
+		found = strings.Contains(tr.unread, text)
+		tr.mu.Unlock()
+	}
+	return found
+}
+
 // start runs a process in the background until the test ends, at the latest.
 func start(t *testing.T, cmd *exec.Cmd) *transcript {
 	output := &transcript{t: t}
@@ -146,8 +156,10 @@ func TestVMsFromCreationToDeletion(t *testing.T) {
 	c := serve(t, "--max-processes", "100")
 	picked := strings.TrimSpace(c.ok("create", "--max-memory", "64MiB", "--allow", "example.com"))
 	c.ok("update", picked, "--max-shells", "2", "--rename", "small")
-	c.ok("allow", "small", "example.org", "example.net")
-	c.ok("deny", "small", "example.com")
+	c.ok("allow", "small", "example.org,example.net", "*.example.net", "example.com:8080")
+	assert.Contains(t, c.run("deny", "small", "WWW.example.net").stderr, `still allowed by the entry "*.example.net"`)
+	assert.Contains(t, c.run("deny", "small", "example.com").stderr, `still allowed by the entry "example.com:8080"`)
+	c.ok("deny", "small", "*.example.net", "example.com:8080")
 	c.ok("sleep", "small")
 	vm := c.inspect("small")
 	assert.Equal(t, "VM_STATE_ASLEEP", vm.State)
@@ -165,7 +177,7 @@ func TestVMsFromCreationToDeletion(t *testing.T) {
 		stat -c %a saved
 		dormouse exec forked cat file; dormouse exec imported cat file`))
 
-	c.ok("delete", "forked", "imported")
+	assert.Contains(t, c.run("delete", "forked", "nobody", "imported").stderr, `there is no VM "nobody"`)
 	assert.Regexp(t, `^dev +awake .*\nsmall +asleep .*\n$`, c.ok("list"))
 	assert.Equal(t, "[]\n", c.ok("list", "--json", "nothing"))
 	assert.Equal(t, "small\n:4\n", c.ok("__complete", "exec", "sm"))
@@ -181,6 +193,29 @@ func TestCp(t *testing.T) {
 		echo piped | dormouse cp - dev:new/folder/file
 		dormouse cp dev:new/folder/file -
 		dormouse cp dev:new/folder/file ./x:y; cat x:y`))
+	assert.Equal(t, "4\n3\nback/a\nback/b\nback/c\n", c.script(`
+		echo a > a; echo b > b
+		dormouse cp a b 'dev:~/both' --json | jq .bytes
+		printf abc | dormouse cp - dev:c --json | jq .bytes
+		dormouse cp dev:/home/user/both/a dev:/home/user/both/b dev:c back
+		ls back/*`))
+}
+
+func TestAnInterruptedDownloadLeavesNothingBehind(t *testing.T) {
+	c := serve(t)
+	c.ok("exec", "dev", "truncate", "-s", "1T", "endless")
+	folder := t.TempDir()
+	cmd := c.Command(c.ctx, "cp", "dev:endless", folder)
+	output := start(t, cmd)
+	files := func() []os.DirEntry {
+		entries, _ := os.ReadDir(folder)
+		return entries
+	}
+	require.Eventually(t, func() bool { return len(files()) > 0 }, deadline, time.Millisecond)
+	require.NoError(t, cmd.Process.Signal(os.Interrupt))
+	output.until("interrupt")
+	assert.Equal(t, 1, exitCode(cmd))
+	assert.Empty(t, files())
 }
 
 func TestMistakesSayWhatToDoNext(t *testing.T) {
@@ -192,6 +227,11 @@ func TestMistakesSayWhatToDoNext(t *testing.T) {
 		"create --max-processes 101":     {code: 1, stderr: "processes"},
 		"delete nobody":                  {code: 1, stderr: "`dormouse list` shows"},
 		"lsit":                           {code: 1, stderr: "Did you mean"},
+		"version":                        {code: 1, stderr: "`dormouse --help`"},
+		"--json list":                    {code: 1, stderr: "flags go after"},
+		"cp - a dev:":                    {code: 1, stderr: "one file"},
+		"exec -it dev bash":              {code: 125, stderr: "`dormouse shell NAME"},
+		"shell --read-only dev":          {code: 125, stderr: "give its ID"},
 		"update dev":                     {code: 1, stderr: "nothing to change"},
 		"cp a b":                         {code: 1, stderr: "one side must be NAME:PATH"},
 		"cp no-such dev:":                {code: 1, stderr: "no-such: no such file"},
@@ -206,7 +246,7 @@ func TestMistakesSayWhatToDoNext(t *testing.T) {
 		"exec dev -e UNSET_HERE -- true": {code: 125, stderr: "UNSET_HERE=VALUE"},
 		"exec dev -- echo \xff":          {code: 125, stderr: "not UTF-8"},
 		"exec dev -- /workspace":         {code: 126, stderr: "/workspace"},
-		"exec dev -- no-such":            {code: 127, stderr: "no-such"},
+		"exec dev -- no-such":            {code: 127, stderr: "bash -c"},
 		"shell dev 99":                   {code: 125, stderr: "`dormouse shells NAME`"},
 		"shell dev -- no-such":           {code: 127, stderr: "no-such"},
 	} {
@@ -222,7 +262,9 @@ func TestMistakesSayWhatToDoNext(t *testing.T) {
 	assert.Contains(t, run(t, alone(t, append(wrong, "DORMOUSE_JSON=maybe"), "list")).stderr, "DORMOUSE_JSON")
 	assert.Contains(t, ok(t, alone(t, wrong, "health")), "is ready")
 	require.NoError(t, c.Stop())
-	assert.Equal(t, 1, c.run("health").code)
+	down := c.run("health")
+	assert.Equal(t, 1, down.code)
+	assert.Contains(t, down.stderr, "`dormouse serve`")
 	gone := c.run("exec", "dev", "true")
 	assert.Equal(t, 125, gone.code)
 	assert.Contains(t, gone.stderr, "check DORMOUSE_ADDR")
@@ -238,6 +280,7 @@ func TestHelpAndTheManualCoverEverything(t *testing.T) {
 			assert.True(t, regexp.MustCompile("--"+flag.Name+"[ `]").Match(manual), "docs/cli.md lacks --%s", flag.Name)
 		})
 	}
+	assert.Contains(t, ok(t, alone(t, nil, "exec", "dev", "--help")), "Examples:")
 	assert.Regexp(t, `^dormouse version \S+\n$`, ok(t, alone(t, []string{"DORMOUSE_VERSION=1.2"}, "--version")))
 	check := exec.Command("bash", "-n")
 	check.Stdin = strings.NewReader(ok(t, alone(t, nil, "completion", "bash")))

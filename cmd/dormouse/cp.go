@@ -5,9 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
+	"os/signal"
 	"runtime/debug"
 	"strings"
+	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -17,55 +20,112 @@ import (
 
 func (r *remote) cp() *cobra.Command {
 	return r.prints(&cobra.Command{
-		Use:   "cp SOURCE DESTINATION",
-		Short: "Copy a file or folder into or out of a VM, with its modes and links",
-		Long: `Copy a file or folder into or out of a VM, with its modes, times and links. One side is NAME:PATH,
+		Use:   "cp SOURCE... DESTINATION",
+		Short: "Copy files and folders into or out of a VM, with their modes and links",
+		Long: `Copy files and folders into or out of a VM, with their modes, times and links. One side is NAME:PATH,
 where PATH starts from /workspace. As with cp -R, the copy goes inside a destination that is a folder,
 and FOLDER/. means a folder's contents. A lone - is standard input or output.
 Write ./ before a local name that has a colon in it.`,
 		Example: `  dormouse cp project dev:
-  dormouse cp dev:project/out.txt .
+  dormouse cp *.csv dev:data
   dormouse cp dev:project/. results
   date | dormouse cp - dev:/tmp/now`,
-		Args: takes(2, 2),
+		Args: takes(2, many),
 		ValidArgsFunction: func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
 			return nil, cobra.ShellCompDirectiveDefault
 		},
-	}, func(ctx context.Context, args []string) (err error) {
+	}, func(ctx context.Context, args []string) error {
 		debug.SetGCPercent(400) // the heap is so small that every other message would start a collection
-		fromVM, from := splitPlace(args[0])
-		toVM, to := splitPlace(args[1])
+		sources, to, err := parsePlaces(args)
+		if err != nil {
+			return usageError{err}
+		}
 		progress := console.NewProgress("copied")
-		report := func(t client.Transfer) { progress.Show(t.Files, t.Bytes) }
 		var done client.Transfer
-		switch {
-		case (fromVM == "") == (toVM == ""), from == "", to == "":
-			return usageError{errors.New("one side must be NAME:PATH, and the other a local path")}
-		case args[0] == "-":
-			return r.Put(ctx, toVM, to, os.Stdin)
-		case args[1] == "-":
-			return r.Get(ctx, fromVM, from, os.Stdout)
-		case toVM != "":
-			done, err = r.Upload(ctx, from, toVM, to, report)
-		default:
-			done, err = r.Download(ctx, fromVM, from, to, report)
+		for _, from := range sources {
+			var more client.Transfer
+			more, err = r.copy(ctx, from, to, func(t client.Transfer) { progress.Show(done.Files+t.Files, done.Bytes+t.Bytes) })
+			done = client.Transfer{Files: done.Files + more.Files, Bytes: done.Bytes + more.Bytes, Skipped: append(done.Skipped, more.Skipped...)}
+			if err != nil {
+				break
+			}
 		}
 		progress.Clear()
 		for _, skipped := range done.Skipped {
 			fmt.Fprintf(os.Stderr, "dormouse: skipped %q: it is not a file, a folder or a link\n", skipped)
 		}
-		if err == nil && r.json {
+		if err == nil && r.json && to != standard {
 			return printJSON(done)
 		}
 		return err
 	})
 }
 
-// splitPlace takes NAME:PATH apart. A local path has no VM.
-func splitPlace(place string) (vm, path string) {
-	vm, path, found := strings.Cut(place, ":")
-	if !found || vm == "" || strings.Contains(vm, "/") {
-		return "", place
+func (r *remote) copy(ctx context.Context, from, to place, report func(client.Transfer)) (done client.Transfer, err error) {
+	switch {
+	case from == standard:
+		count := &counter{report: report, quiet: isTerminal(os.Stdin)}
+		err = r.Put(ctx, to.vm, to.path, io.TeeReader(os.Stdin, count))
+		return client.Transfer{Files: 1, Bytes: count.bytes}, err
+	case to == standard:
+		return done, r.Get(ctx, from.vm, from.path, io.MultiWriter(os.Stdout, &counter{report: report, quiet: isTerminal(os.Stdout)}))
+	case to.vm != "":
+		return r.Upload(ctx, from.path, to.vm, to.path, report)
 	}
-	return vm, cmp.Or(path, ".")
+	// A download that is cut short has a half-written file to remove.
+	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	if done, err = r.Download(ctx, from.vm, from.path, to.path, report); err != nil && ctx.Err() != nil {
+		err = context.Cause(ctx)
+	}
+	return done, err
+}
+
+// A counter reports the bytes that pass, unless the report would land among them on a terminal.
+type counter struct {
+	report func(client.Transfer)
+	quiet  bool
+	bytes  int64
+}
+
+func (c *counter) Write(p []byte) (int, error) {
+	if c.bytes += int64(len(p)); !c.quiet {
+		c.report(client.Transfer{Files: 1, Bytes: c.bytes})
+	}
+	return len(p), nil
+}
+
+// A place is one side of a copy. A local one has no VM.
+type place struct{ vm, path string }
+
+var standard = place{path: "-"}
+
+func parsePlaces(args []string) (sources []place, to place, err error) {
+	to = parsePlace(args[len(args)-1])
+	for _, arg := range args[:len(args)-1] {
+		from := parsePlace(arg)
+		switch {
+		case (from.vm == "") == (to.vm == ""), from.path == "", to.path == "":
+			return nil, to, errors.New("one side must be NAME:PATH, and the other a local path")
+		case len(args) > 2 && (from == standard || to == standard):
+			return nil, to, errors.New("- stands for one file, and there are several")
+		}
+		sources = append(sources, from)
+	}
+	if len(sources) > 1 { // they must not replace one another
+		to.path = strings.TrimSuffix(to.path, "/") + "/"
+	}
+	return sources, to, nil
+}
+
+func parsePlace(arg string) place {
+	vm, path, found := strings.Cut(arg, ":")
+	if !found || vm == "" || strings.Contains(vm, "/") {
+		return place{path: arg}
+	}
+	// No shell expands a tilde after NAME:, and scp's users expect it.
+	if path == "~" || strings.HasPrefix(path, "~/") {
+		path = "/home/user" + path[1:]
+	}
+	return place{vm, cmp.Or(path, ".")}
 }

@@ -5,11 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"strings"
 
 	"github.com/spf13/cobra"
-	"google.golang.org/grpc/codes"
-	"google.golang.org/grpc/status"
 )
 
 // version is set by the Makefile.
@@ -57,7 +54,7 @@ func newRoot() *cobra.Command {
 		SilenceUsage:      true,
 		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error { return readTwins(cmd.Flags()) },
 	}
-	root.SetFlagErrorFunc(func(_ *cobra.Command, err error) error { return usageError{err} })
+	root.SetFlagErrorFunc(badFlag)
 	cobra.EnableCommandSorting = false
 
 	r := &remote{}
@@ -74,56 +71,4 @@ func newRoot() *cobra.Command {
 	group(groupInside, "Files and shells:", r.cp(), r.shells(), r.hangUp(), r.share(), r.shares(), r.unshare())
 	group(groupServer, "Servers:", serveCommand(), r.link(), r.health(), warmCommand(), r.mcp())
 	return root
-}
-
-// Exit codes of exec and shell that are not the program's, as timeout(1) and Docker have them.
-const (
-	exitTimedOut   = 124
-	exitOwnFailure = 125
-	exitCannotRun  = 126
-	exitNoProgram  = 127
-)
-
-// An exitError ends the process with a code, and reports its cause if it has one.
-type exitError struct {
-	code  int
-	cause error
-}
-
-func (e *exitError) Error() string { return fmt.Sprintf("exit code %d", e.code) }
-
-// A usageError is a mistake on the command line.
-type usageError struct{ error }
-
-// explain says what went wrong, and then what to do about it.
-func explain(cmd *cobra.Command, err error) string {
-	if _, ok := errors.AsType[usageError](err); ok {
-		return fmt.Sprintf("%v\nUsage: %s\nSee `%s --help` for examples.", err, cmd.UseLine(), cmd.CommandPath())
-	}
-	refusal, fromServer := status.FromError(err)
-	if !fromServer {
-		return err.Error()
-	}
-	message := printable(refusal.Message())
-	for _, hint := range hints {
-		if hint.code == refusal.Code() && strings.Contains(message, hint.about) {
-			return message + "\n" + hint.next
-		}
-	}
-	return message
-}
-
-// hints say what to do about the server's refusals. The first that fits is given.
-var hints = []struct {
-	code        codes.Code
-	about, next string
-}{
-	{codes.Unavailable, "x509", "Name the authority behind the server's certificate with --tls-ca."},
-	{codes.Unavailable, "connection error", "The server did not answer. Start one with `dormouse serve`, or check DORMOUSE_ADDR."},
-	{codes.Unavailable, "", "Try again once `dormouse health` succeeds."},
-	{codes.Unauthenticated, "", "Set DORMOUSE_TOKEN to the server's token. `dormouse link` shows it on the server's machine."},
-	{codes.NotFound, "there is no VM", "`dormouse list` shows the VMs, and `dormouse create NAME` makes one."},
-	{codes.NotFound, "no shell", "`dormouse shells NAME` shows a VM's shells."},
-	{codes.ResourceExhausted, "limit", "`dormouse inspect NAME` shows a VM's limits and what it uses."},
-	{codes.DataLoss, "", "Check what the VM has before you run this again."},
 }

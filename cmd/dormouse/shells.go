@@ -7,10 +7,8 @@ import (
 	"fmt"
 	"os"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
-	"google.golang.org/protobuf/types/known/durationpb"
 
 	"dormouse/gateway/client"
 	"dormouse/gateway/console"
@@ -29,9 +27,10 @@ func (r *remote) shell() *cobra.Command {
 		Long: `Open a new shell in a VM, or attach to one that is there. Ctrl-] detaches, and so does ending this client:
 the shell carries on. When the shell itself exits, its exit code is this command's.`,
 		Example: `  dormouse shell dev
-  dormouse shell dev 3
+  dormouse shell dev lahpqstj    # an ID from dormouse shells dev
   dormouse shell --env ANTHROPIC_API_KEY dev -- pi`,
-		Args: takes(1, many),
+		Args:              takes(1, many),
+		ValidArgsFunction: r.completes(r.vmNames, r.shellIDs),
 	}
 	start.flags(cmd.Flags())
 	cmd.Flags().BoolVar(&readOnly, "read-only", false, "watch, without typing or resizing")
@@ -41,8 +40,11 @@ the shell carries on. When the shell itself exits, its exit code is this command
 		if dash := cmd.ArgsLenAtDash(); dash >= 0 {
 			args, argv = args[:dash], args[dash:]
 		}
-		if len(args) == 0 || len(args)+min(len(argv), 1) > 2 {
+		switch {
+		case len(args) == 0 || len(args)+min(len(argv), 1) > 2:
 			return usageError{errors.New("give a VM, and then either a shell's ID or -- and a program")}
+		case len(args) == 1 && readOnly:
+			return usageError{errors.New("--read-only watches a shell that is there: give its ID")}
 		}
 		env, err := start.environment()
 		if err = errors.Join(err, checkText(argv)); err != nil {
@@ -93,68 +95,13 @@ func (r *remote) shells() *cobra.Command {
 
 func (r *remote) hangUp() *cobra.Command {
 	return r.calls(&cobra.Command{
-		Use:     "close NAME SHELL_ID",
-		Short:   "Hang a shell up, as closing its terminal would",
-		Example: "  dormouse close dev 3",
-		Args:    takes(2, 2),
+		Use:               "close NAME SHELL_ID",
+		Short:             "Hang a shell up, as closing its terminal would",
+		Example:           "  dormouse close dev lahpqstj",
+		Args:              takes(2, 2),
+		ValidArgsFunction: r.completes(r.vmNames, r.shellIDs),
 	}, func(ctx context.Context, args []string) error {
 		_, err := r.CloseShell(ctx, &api.CloseShellRequest{Vm: args[0], ShellId: args[1]})
-		return err
-	})
-}
-
-func (r *remote) share() *cobra.Command {
-	var (
-		writable bool
-		lifetime time.Duration
-	)
-	cmd := &cobra.Command{
-		Use:   "share NAME SHELL_ID",
-		Short: "Print a link that opens one shell, and nothing else",
-		Example: `  dormouse share dev 3
-  dormouse share dev 3 --writable --expires 15m`,
-		Args: takes(2, 2),
-	}
-	cmd.Flags().BoolVar(&writable, "writable", false, "let its holder type, and so do anything in the VM")
-	cmd.Flags().DurationVar(&lifetime, "expires", 24*time.Hour, "how long it works")
-	return r.prints(cmd, func(ctx context.Context, args []string) error {
-		share, err := r.ShareShell(ctx, &api.ShareShellRequest{
-			Vm: args[0], ShellId: args[1], Writable: writable, Lifetime: durationpb.New(lifetime),
-		})
-		return r.print(share, err, r.URL()+"/actor.html#share="+share.GetToken())
-	})
-}
-
-func (r *remote) shares() *cobra.Command {
-	return r.prints(&cobra.Command{
-		Use:     "shares NAME",
-		Short:   "List the links to a VM's shells",
-		Example: "  dormouse shares dev",
-		Args:    takes(1, 1),
-	}, func(ctx context.Context, args []string) error {
-		list, err := r.ListShares(ctx, &api.ListSharesRequest{Vm: args[0]})
-		if err != nil {
-			return err
-		}
-		return printList(r, list.Shares, []string{"ID", "SHELL", "ACCESS", "EXPIRES"}, func(s *api.Share) []string {
-			access := "read-only"
-			if s.Writable {
-				access = "writable"
-			}
-			return []string{s.Id, s.ShellId, access, s.ExpireTime.AsTime().Local().Format(time.DateTime)}
-		})
-	})
-}
-
-func (r *remote) unshare() *cobra.Command {
-	return r.calls(&cobra.Command{
-		Use:               "unshare SHARE_ID",
-		Short:             "Revoke a link, and cut off those who are using it",
-		Example:           `  dormouse unshare "$(dormouse shares dev --json | jq -r '.[0].id')"`,
-		Args:              takes(1, 1),
-		ValidArgsFunction: cobra.NoFileCompletions,
-	}, func(ctx context.Context, args []string) error {
-		_, err := r.RevokeShare(ctx, &api.RevokeShareRequest{Id: args[0]})
 		return err
 	})
 }

@@ -11,6 +11,8 @@ import (
 
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/proto"
 
 	"dormouse/proto/api"
@@ -143,11 +145,21 @@ func (r *remote) delete() *cobra.Command {
 		Short:   "End a VM's processes, and discard its files for good",
 		Example: "  dormouse delete dev",
 		Args:    takes(1, many),
+		ValidArgsFunction: func(cmd *cobra.Command, _ []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
+			return r.completes(r.vmNames)(cmd, nil, typed)
+		},
 	}, func(ctx context.Context, names []string) error {
+		var missing []string
 		for _, name := range names {
-			if _, err := r.DeleteVM(ctx, &api.DeleteVMRequest{Vm: name}); err != nil {
+			// As with rm, one wrong name does not spare the rest.
+			if _, err := r.DeleteVM(ctx, &api.DeleteVMRequest{Vm: name}); status.Code(err) == codes.NotFound {
+				missing = append(missing, strconv.Quote(name))
+			} else if err != nil {
 				return err
 			}
+		}
+		if len(missing) > 0 {
+			return status.Error(codes.NotFound, "there is no VM "+strings.Join(missing, " or "))
 		}
 		return nil
 	})
@@ -161,27 +173,5 @@ func (r *remote) sleep() *cobra.Command {
 		Args:    takes(1, 1),
 	}, func(ctx context.Context, args []string) error {
 		return r.print(r.SleepVM(ctx, &api.SleepVMRequest{Vm: args[0]}))
-	})
-}
-
-func (r *remote) allow() *cobra.Command {
-	return r.prints(&cobra.Command{
-		Use:     "allow NAME HOST...",
-		Short:   "Let a VM send HTTP requests to these hosts",
-		Example: "  dormouse allow dev github.com api.anthropic.com",
-		Args:    takes(2, many),
-	}, func(ctx context.Context, args []string) error {
-		return r.print(r.UpdateVM(ctx, &api.UpdateVMRequest{Vm: args[0], AllowHosts: args[1:]}))
-	})
-}
-
-func (r *remote) deny() *cobra.Command {
-	return r.prints(&cobra.Command{
-		Use:     "deny NAME HOST...",
-		Short:   "Take these hosts off a VM's allow-list",
-		Example: "  dormouse deny dev github.com",
-		Args:    takes(2, many),
-	}, func(ctx context.Context, args []string) error {
-		return r.print(r.UpdateVM(ctx, &api.UpdateVMRequest{Vm: args[0], DenyHosts: args[1:]}))
 	})
 }
