@@ -77,12 +77,13 @@ const maxAllowedHosts = 256
 
 // applySettings changes a VM's limits and allow-list as a request says.
 func (n *Node) applySettings(settings *node.Settings, request *api.UpdateVMRequest) error {
-	if limits := request.GetLimits(); limits != nil {
-		if err := n.checkLimits(limits); err != nil {
-			return err
-		}
-		settings.Limits = limits
+	if err := n.checkLimits(request.GetLimits()); err != nil {
+		return err
 	}
+	if request.GetResetLimits() {
+		settings.Limits = nil
+	}
+	proto.Merge(settings, &node.Settings{Limits: request.GetLimits()})
 	allow, err := checkHosts(request.GetAllowHosts())
 	if err != nil {
 		return err

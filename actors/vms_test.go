@@ -121,8 +121,15 @@ func TestLimitsCanOnlyBeLowered(t *testing.T) {
 
 	n.config.Limits = &api.Limits{Inodes: 3000}
 	n.restart()
-	limits := n.get("vm").GetLimits()
-	require.Equal(t, []int64{1, 3000, 512}, []int64{limits.GetShells(), limits.GetInodes(), limits.GetProcesses()})
+	update := func(request *api.UpdateVMRequest) []int64 {
+		request.Vm = "vm"
+		vm, err := n.UpdateVM(n.ctx, request)
+		require.NoError(t, err)
+		return []int64{vm.GetLimits().GetShells(), vm.GetLimits().GetInodes(), vm.GetLimits().GetProcesses()}
+	}
+	require.Equal(t, []int64{1, 3000, 512}, update(&api.UpdateVMRequest{}))
+	require.Equal(t, []int64{1, 3000, 9}, update(&api.UpdateVMRequest{Limits: &api.Limits{Processes: 9}}))
+	require.Equal(t, []int64{64, 99, 512}, update(&api.UpdateVMRequest{ResetLimits: true, Limits: &api.Limits{Inodes: 99}}))
 }
 
 func TestSettingsChangeWithoutWakingAndPassToForks(t *testing.T) {

@@ -106,7 +106,7 @@ func (r *remote) inspect() *cobra.Command {
 }
 
 func (r *remote) update() *cobra.Command {
-	req, limits, reset := &api.UpdateVMRequest{}, &api.Limits{}, false
+	req := &api.UpdateVMRequest{Limits: &api.Limits{}}
 	cmd := &cobra.Command{
 		Use:   "update NAME",
 		Short: "Rename a VM, or change its limits",
@@ -116,23 +116,12 @@ func (r *remote) update() *cobra.Command {
 		Args: takes(1, 1),
 	}
 	cmd.Flags().StringVar(&req.Name, "rename", "", "its new `name`")
-	cmd.Flags().BoolVar(&reset, "reset-limits", false, "go back to the server's limits first")
-	limitFlags(cmd.Flags(), limits)
+	cmd.Flags().BoolVar(&req.ResetLimits, "reset-limits", false, "go back to the server's limits first")
+	limitFlags(cmd.Flags(), req.Limits)
 	return r.prints(cmd, func(ctx context.Context, args []string) error {
 		req.Vm = args[0]
-		switch {
-		case reset:
-			req.Limits = limits
-		case proto.Size(limits) > 0:
-			// The call replaces them all, so those that were not given are sent as they stand.
-			vm, err := r.GetVM(ctx, &api.GetVMRequest{Vm: req.Vm})
-			if err != nil {
-				return err
-			}
-			req.Vm, req.Limits = vm.Id, vm.Limits
-			proto.Merge(req.Limits, limits)
-		case req.Name == "":
-			return usageError{errors.New("there is nothing to change: give --rename or a limit")}
+		if req.Name == "" && !req.ResetLimits && proto.Size(req.Limits) == 0 {
+			return usageError{errors.New("there is nothing to change: give --rename, --reset-limits or a limit above zero")}
 		}
 		return r.print(r.UpdateVM(ctx, req))
 	})

@@ -184,7 +184,7 @@ func (x *VM) GetAllowedHosts() []string {
 	return nil
 }
 
-// A VM's limits. In a request, zero means the server's own, which cannot be exceeded.
+// A VM's limits. A VM has the server's until it is given its own, which cannot exceed them.
 type Limits struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Process memory, and what the kernel holds for processes, summed.
@@ -973,8 +973,10 @@ type UpdateVMRequest struct {
 	AllowHosts []string `protobuf:"bytes,3,rep,name=allow_hosts,json=allowHosts,proto3" json:"allow_hosts,omitempty"`
 	// Hosts to take off it.
 	DenyHosts []string `protobuf:"bytes,4,rep,name=deny_hosts,json=denyHosts,proto3" json:"deny_hosts,omitempty"`
-	// When present, replaces the VM's own limits.
-	Limits        *Limits `protobuf:"bytes,5,opt,name=limits,proto3" json:"limits,omitempty"`
+	// Limits to set. Those left at zero stay as they are.
+	Limits *Limits `protobuf:"bytes,5,opt,name=limits,proto3" json:"limits,omitempty"`
+	// Goes back to the server's limits, before any are set.
+	ResetLimits   bool `protobuf:"varint,6,opt,name=reset_limits,json=resetLimits,proto3" json:"reset_limits,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1044,6 +1046,13 @@ func (x *UpdateVMRequest) GetLimits() *Limits {
 	return nil
 }
 
+func (x *UpdateVMRequest) GetResetLimits() bool {
+	if x != nil {
+		return x.ResetLimits
+	}
+	return false
+}
+
 var File_dormouse_v1_vm_proto protoreflect.FileDescriptor
 
 const file_dormouse_v1_vm_proto_rawDesc = "" +
@@ -1109,7 +1118,7 @@ const file_dormouse_v1_vm_proto_rawDesc = "" +
 	"\x04data\x18\x01 \x01(\fR\x04data\"9\n" +
 	"\x0fImportVMRequest\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x12\n" +
-	"\x04data\x18\x02 \x01(\fR\x04data\"\xa2\x01\n" +
+	"\x04data\x18\x02 \x01(\fR\x04data\"\xc5\x01\n" +
 	"\x0fUpdateVMRequest\x12\x0e\n" +
 	"\x02vm\x18\x01 \x01(\tR\x02vm\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x1f\n" +
@@ -1117,7 +1126,8 @@ const file_dormouse_v1_vm_proto_rawDesc = "" +
 	"allowHosts\x12\x1d\n" +
 	"\n" +
 	"deny_hosts\x18\x04 \x03(\tR\tdenyHosts\x12+\n" +
-	"\x06limits\x18\x05 \x01(\v2\x13.dormouse.v1.LimitsR\x06limits*L\n" +
+	"\x06limits\x18\x05 \x01(\v2\x13.dormouse.v1.LimitsR\x06limits\x12!\n" +
+	"\freset_limits\x18\x06 \x01(\bR\vresetLimits*L\n" +
 	"\aVMState\x12\x18\n" +
 	"\x14VM_STATE_UNSPECIFIED\x10\x00\x12\x12\n" +
 	"\x0eVM_STATE_AWAKE\x10\x01\x12\x13\n" +
