@@ -15,7 +15,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"dormouse/actors/actorstest"
-	"dormouse/actors/store/pgtest"
 	"dormouse/cmd/launch"
 	"dormouse/gateway/client"
 	"dormouse/proto/api"
@@ -41,9 +40,7 @@ func connectTo(t *testing.T, server *launch.Server) *user {
 
 // serve starts a lone node.
 func serve(t *testing.T, data string, args ...string) (*launch.Server, *user) {
-	port, err := pgtest.FreePort()
-	require.NoError(t, err)
-	server, err := launch.Start(t.Context(), launch.Options{Data: data, Listen: fmt.Sprint("127.0.0.1:", port), Args: args})
+	server, err := launch.Start(t.Context(), launch.Options{Data: data, Args: args})
 	require.NoError(t, err)
 	t.Cleanup(func() { finish(t, server) })
 	return server, connectTo(t, server)

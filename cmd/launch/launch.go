@@ -62,8 +62,13 @@ type Server struct {
 }
 
 // Start returns once the server is serving. The context bounds the start alone.
-func Start(ctx context.Context, options Options) (*Server, error) {
-	s := &Server{Addr: cmp.Or(options.Listen, "127.0.0.1:0"), Token: cmp.Or(options.Token, rand.Text()), options: options}
+func Start(ctx context.Context, options Options) (_ *Server, err error) {
+	s := &Server{Addr: options.Listen, Token: cmp.Or(options.Token, rand.Text()), options: options}
+	if s.Addr == "" {
+		if s.Addr, err = FreeAddr(); err != nil {
+			return nil, err
+		}
+	}
 	if err := s.start(ctx); err != nil {
 		return nil, err
 	}

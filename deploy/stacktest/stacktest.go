@@ -11,7 +11,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"time"
 
 	"dormouse/actors"
@@ -62,24 +61,17 @@ func Start(ctx context.Context, args ...string) (_ *Stack, err error) {
 	return s, AwaitReady(ctx, s.Addr)
 }
 
-func freeAddress() (string, error) {
-	port, err := pgtest.FreePort()
-	return "127.0.0.1:" + strconv.Itoa(port), err
-}
-
 // AddNode starts one more node. The load balancer knows only the first three.
 func (s *Stack) AddNode(ctx context.Context, args ...string) (*Node, error) {
-	listen, listenErr := freeAddress()
-	advertise, err := freeAddress()
-	if err := errors.Join(listenErr, err); err != nil {
+	advertise, err := launch.FreeAddr()
+	if err != nil {
 		return nil, err
 	}
 	node := &Node{Name: fmt.Sprint("node", len(s.Nodes)+1), Advertise: advertise}
 	node.Server, err = launch.Start(ctx, launch.Options{
-		Listen: listen,
-		Token:  s.Token,
-		Env:    []string{"DORMOUSE_TOKEN="}, // each node must find it in the store
-		Args:   append([]string{"--store", s.Postgres.URL, "--node-name", node.Name, "--advertise", advertise, "--log-format", "json"}, args...),
+		Token: s.Token,
+		Env:   []string{"DORMOUSE_TOKEN="}, // each node must find it in the store
+		Args:  append([]string{"--store", s.Postgres.URL, "--node-name", node.Name, "--advertise", advertise, "--log-format", "json"}, args...),
 	})
 	if err != nil {
 		return nil, err
@@ -89,7 +81,7 @@ func (s *Stack) AddNode(ctx context.Context, args ...string) (*Node, error) {
 }
 
 func (s *Stack) startBalancer() (err error) {
-	if s.Addr, err = freeAddress(); err != nil {
+	if s.Addr, err = launch.FreeAddr(); err != nil {
 		return err
 	}
 	if s.dir, err = os.MkdirTemp("", "dormouse-haproxy-"); err != nil {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math/rand/v2"
 	"net"
 	"os"
 	"os/exec"
@@ -17,6 +16,8 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+
+	"dormouse/cmd/launch"
 )
 
 // Server is a PostgreSQL server with its own data.
@@ -25,7 +26,7 @@ type Server struct {
 	URL string
 
 	bin, dir  string
-	port      int
+	addr      string
 	owner     *syscall.Credential // PostgreSQL refuses to run as root
 	process   *exec.Cmd
 	databases int
@@ -66,24 +67,11 @@ func Create() (_ *Server, err error) {
 	if out, err := s.command("initdb", "--username=dormouse", "--auth=trust", "--no-sync", "--locale=C", "--encoding=UTF8").CombinedOutput(); err != nil {
 		return nil, fmt.Errorf("initdb: %w: %s", err, out)
 	}
-	if s.port, err = FreePort(); err != nil {
+	if s.addr, err = launch.FreeAddr(); err != nil {
 		return nil, err
 	}
 	s.URL = s.url("postgres")
 	return s, s.Start()
-}
-
-// FreePort returns a loopback port that nothing listens on. It lies below the range that Linux hands out by
-// itself, so that no connection takes it while its server is stopped.
-func FreePort() (port int, err error) {
-	for range 100 {
-		port = 10000 + rand.IntN(20000)
-		var listener net.Listener
-		if listener, err = net.Listen("tcp", "127.0.0.1:"+strconv.Itoa(port)); err == nil {
-			return port, listener.Close()
-		}
-	}
-	return 0, err
 }
 
 func binaries() (string, error) {
@@ -118,7 +106,7 @@ func (s *Server) command(program string, args ...string) *exec.Cmd {
 }
 
 func (s *Server) url(database string) string {
-	return fmt.Sprintf("postgres://dormouse@127.0.0.1:%d/%s?sslmode=disable", s.port, database)
+	return fmt.Sprintf("postgres://dormouse@%s/%s?sslmode=disable", s.addr, database)
 }
 
 // Start starts a stopped server again, and waits until it answers.
@@ -128,7 +116,8 @@ func (s *Server) Start() error {
 		return err
 	}
 	defer log.Close()
-	cmd := s.command("postgres", "-h", "127.0.0.1", "-p", strconv.Itoa(s.port), "-k", "", "-N", "200")
+	host, port, _ := net.SplitHostPort(s.addr)
+	cmd := s.command("postgres", "-h", host, "-p", port, "-k", "", "-N", "200")
 	cmd.Stderr = log
 	if err := cmd.Start(); err != nil {
 		return err
