@@ -29,13 +29,14 @@ RUN make guests
 FROM guests AS build
 COPY . .
 ARG VERSION=devel
-RUN make build VERSION=${VERSION} && mkdir -p /empty/.cache /empty/.local/share
+RUN make install VERSION=${VERSION} DESTDIR=/installed && mkdir -p /empty/.cache /empty/.local/share
 
 FROM scratch
 # For the HTTPS requests that a VM's allow-list lets through.
 COPY --from=build /etc/ssl/certs/ca-certificates.crt /etc/ssl/certs/
 COPY --from=build --chown=65532:65532 /empty /home/dormouse
-COPY --from=build /src/bin/dormouse /usr/local/bin/
+# The binary, and the licences of all that it holds.
+COPY --from=build /installed /
 USER 65532:65532
 ENV PATH=/usr/local/bin HOME=/home/dormouse DORMOUSE_LISTEN=0.0.0.0:6420
 EXPOSE 6420

@@ -83,9 +83,8 @@ services:
     ports:
       - 127.0.0.1:6420:6420
     depends_on:
-      node1: { condition: service_healthy }
-      node2: { condition: service_healthy }
-      node3: { condition: service_healthy }
+      # `up --wait` takes a service that has exited for a failure, unless another waits for just that.
+      link: { condition: service_completed_successfully }
     # Its default signal waits for terminals to close.
     stop_signal: SIGTERM
     restart: unless-stopped
@@ -95,7 +94,9 @@ services:
     command: [link, --url, "http://127.0.0.1:6420"]
     environment: *store
     depends_on:
-      balancer: { condition: service_started }
+      node1: { condition: service_healthy }
+      node2: { condition: service_healthy }
+      node3: { condition: service_healthy }
 
 volumes:
   compiled:
