@@ -16,6 +16,7 @@ import (
 
 	"dormouse/gateway/client"
 	"dormouse/gateway/console"
+	"dormouse/proto/api"
 )
 
 func (r *remote) cp() *cobra.Command {
@@ -123,9 +124,5 @@ func parsePlace(arg string) place {
 	if !found || vm == "" || strings.Contains(vm, "/") {
 		return place{path: arg}
 	}
-	// No shell expands a tilde after NAME:, and scp's users expect it.
-	if path == "~" || strings.HasPrefix(path, "~/") {
-		path = "/home/user" + path[1:]
-	}
-	return place{vm, cmp.Or(path, ".")}
+	return place{vm, cmp.Or(api.ExpandHome(path), ".")}
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"strings"
+	"syscall"
 	"testing"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
@@ -13,7 +14,8 @@ import (
 
 func TestAnAgentWorksThroughMCP(t *testing.T) {
 	c := serve(t)
-	session, err := sdk.NewClient(&sdk.Implementation{Name: "agent"}, nil).Connect(c.ctx, &sdk.CommandTransport{Command: c.Command(c.ctx, "mcp")}, nil)
+	tools := c.Command(c.ctx, "mcp")
+	session, err := sdk.NewClient(&sdk.Implementation{Name: "agent"}, nil).Connect(c.ctx, &sdk.CommandTransport{Command: tools}, nil)
 	require.NoError(t, err)
 	defer session.Close()
 	call := func(tool, arguments string) (string, bool) {
@@ -26,6 +28,8 @@ func TestAnAgentWorksThroughMCP(t *testing.T) {
 		{"create_vm", `{"name": "work"}`, `"name":"work"`},
 		{"write_file", `{"vm": "work", "path": "a/note", "content": "é\r\n"}`, `{"bytes":4}`},
 		{"write_file", `{"vm": "work", "path": "raw", "content": "/wA=", "base64": true}`, `{"bytes":2}`},
+		{"write_file", `{"vm": "work", "path": "~/mine", "content": "at home"}`, `{"bytes":7}`},
+		{"run_command", `{"vm": "work", "command": "cat ~/mine mine", "cwd": "~"}`, `"stdout":"at homeat home"`},
 		{"fork_vm", `{"vm": "work", "name": "trial"}`, `"name":"trial"`},
 		{"run_command", `{"vm": "trial", "command": "cat note - >&2; rm note; exit $N", "cwd": "a", "env": {"N": "3"}, "stdin": "in"}`,
 			`{"exit_code":3,"stderr":"é\r\nin","stdout":""}`},
@@ -58,12 +62,18 @@ func TestAnAgentWorksThroughMCP(t *testing.T) {
 	}
 	assert.True(t, strings.Repeat("日", 50000) == whole)
 
-	// A cancelled call takes its command with it.
+	// A call that is cancelled takes its command with it, and so does one whose server is told to stop.
+	begin := func(ctx context.Context) {
+		go func() {
+			_, _ = session.CallTool(ctx, &sdk.CallToolParams{Name: "run_command", Arguments: json.RawMessage(`{"vm": "dev", "command": "touch on; sleep 1000", "timeout_seconds": 1000}`)})
+		}()
+		c.ok("exec", "dev", "bash", "-c", "until [ -e on ]; do sleep 0.01; done; rm on")
+	}
 	ctx, cancel := context.WithCancel(c.ctx)
-	go func() {
-		_, _ = session.CallTool(ctx, &sdk.CallToolParams{Name: "run_command", Arguments: json.RawMessage(`{"vm": "dev", "command": "touch on; sleep 1000", "timeout_seconds": 1000}`)})
-	}()
-	c.ok("exec", "dev", "bash", "-c", "until [ -e on ]; do sleep 0.01; done")
+	begin(ctx)
 	cancel()
+	c.awaitNoProcesses()
+	begin(c.ctx)
+	require.NoError(t, tools.Process.Signal(syscall.SIGTERM))
 	c.awaitNoProcesses()
 }

@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -11,13 +10,11 @@ import (
 	"strings"
 	"time"
 
-	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/spf13/cobra"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
 	"dormouse/actors"
-	"dormouse/gateway/mcp"
 )
 
 func signInLink(base, token string) string {
@@ -103,16 +100,4 @@ func warmCommand() *cobra.Command {
 	}
 	machines.cacheFlag(cmd.Flags())
 	return cmd
-}
-
-func (r *remote) mcp() *cobra.Command {
-	return r.calls(&cobra.Command{
-		Use:               "mcp",
-		Short:             "Offer the server's VMs to an agent, as MCP tools on standard input and output",
-		Example:           `  {"mcpServers": {"dormouse": {"command": "dormouse", "args": ["mcp"]}}}`,
-		Args:              takes(0, 0),
-		ValidArgsFunction: cobra.NoFileCompletions,
-	}, func(ctx context.Context, _ []string) error {
-		return mcp.NewServer(r.Client, version).Run(ctx, &sdk.StdioTransport{})
-	})
 }

@@ -15,8 +15,26 @@ const instructions = "Dormouse VMs are small Linux-like machines with Bash, core
 	"They start at once and keep their files and processes. Work happens in /workspace. " +
 	"Fork a VM before a risky step to keep a way back. The network is closed unless the user has allowed a host."
 
-// NewServer returns the tools, ready to be run on a transport.
-func NewServer(c *client.Client, version string) *sdk.Server {
+// Serve offers the tools on standard input and output, until that ends or ctx does. Either ends the commands
+// that are still running.
+func Serve(ctx context.Context, c *client.Client, version string) error {
+	server := newServer(c, version)
+	// The SDK would wait for the calls in progress, and not cancel them.
+	server.AddReceivingMiddleware(func(next sdk.MethodHandler) sdk.MethodHandler {
+		return func(call context.Context, method string, req sdk.Request) (sdk.Result, error) {
+			call, cancel := context.WithCancel(call)
+			defer cancel()
+			defer context.AfterFunc(ctx, cancel)()
+			return next(call, method, req)
+		}
+	})
+	if err := server.Run(ctx, &sdk.StdioTransport{}); ctx.Err() == nil {
+		return err
+	}
+	return nil
+}
+
+func newServer(c *client.Client, version string) *sdk.Server {
 	server := sdk.NewServer(&sdk.Implementation{Name: "dormouse", Version: version}, &sdk.ServerOptions{Instructions: instructions})
 	t := tools{c}
 	reads := &sdk.ToolAnnotations{ReadOnlyHint: true}

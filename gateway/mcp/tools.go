@@ -102,7 +102,7 @@ func (t tools) run(ctx context.Context, in runInput) (runOutput, error) {
 		return runOutput{}, fmt.Errorf("timeout_seconds must be between 1 and %d", longestTimeout)
 	}
 	req := &api.ExecRequest{
-		Vm: in.VM, Argv: []string{"bash", "-c", in.Command}, Cwd: in.Cwd, Env: in.Env, Stdin: []byte(in.Stdin),
+		Vm: in.VM, Argv: []string{"bash", "-c", in.Command}, Cwd: api.ExpandHome(in.Cwd), Env: in.Env, Stdin: []byte(in.Stdin),
 		Timeout:   durationpb.New(time.Duration(cmp.Or(in.Timeout, defaultTimeout)) * time.Second),
 		RequestId: rand.Text(),
 	}
@@ -147,7 +147,7 @@ func (t tools) read(ctx context.Context, in readInput) (readOutput, error) {
 		return readOutput{}, errors.New("offset cannot be negative")
 	}
 	part := &window{skip: in.Offset}
-	if err := t.Get(ctx, in.VM, in.Path, part); err != nil && !errors.Is(err, errFull) {
+	if err := t.Get(ctx, in.VM, api.ExpandHome(in.Path), part); err != nil && !errors.Is(err, errFull) {
 		return readOutput{}, err
 	}
 	var out readOutput
@@ -200,5 +200,5 @@ func (t tools) write(ctx context.Context, in writeInput) (_ writeOutput, err err
 			return writeOutput{}, fmt.Errorf("content: %w", err)
 		}
 	}
-	return writeOutput{len(data)}, t.Put(ctx, in.VM, in.Path, bytes.NewReader(data))
+	return writeOutput{len(data)}, t.Put(ctx, in.VM, api.ExpandHome(in.Path), bytes.NewReader(data))
 }

@@ -45,3 +45,11 @@ func UnescapePath(escaped string) string {
 	}
 	return string(raw)
 }
+
+// ExpandHome does for a typed path what a shell in the VM would do with a leading tilde. The API itself does not.
+func ExpandHome(path string) string {
+	if path == "~" || strings.HasPrefix(path, "~/") {
+		return "/home/user" + path[1:]
+	}
+	return path
+}
