@@ -52,6 +52,11 @@ func (h health) Check(_ context.Context, req *healthpb.HealthCheckRequest) (*hea
 	return &healthpb.HealthCheckResponse{Status: now}, nil
 }
 
+func (h health) List(context.Context, *healthpb.HealthListRequest) (*healthpb.HealthListResponse, error) {
+	now := &healthpb.HealthCheckResponse{Status: h.status("")}
+	return &healthpb.HealthListResponse{Statuses: map[string]*healthpb.HealthCheckResponse{"": now, rpc.VMService_ServiceDesc.ServiceName: now}}, nil
+}
+
 func (h health) Watch(req *healthpb.HealthCheckRequest, stream healthpb.Health_WatchServer) error {
 	sent := healthpb.HealthCheckResponse_UNKNOWN
 	for tick := time.Tick(time.Second); ; {

@@ -206,6 +206,9 @@ func TestShutdownTellsStreamsToReconnect(t *testing.T) {
 	health, err := watch.Recv()
 	require.NoError(t, err)
 	assert.Equal(t, healthpb.HealthCheckResponse_SERVING, health.Status)
+	all, err := healthpb.NewHealthClient(s.conn).List(s.ctx, &healthpb.HealthListRequest{})
+	require.NoError(t, err)
+	assert.Equal(t, health.Status, all.Statuses["dormouse.v1.VMService"].GetStatus())
 
 	// None of these ever speaks, and none may hold the shutdown up.
 	mute := s.dial("")
