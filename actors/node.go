@@ -35,7 +35,6 @@ import (
 	"dormouse/proto/api"
 	"dormouse/vm"
 	"dormouse/vm/blob"
-	"dormouse/vm/status"
 )
 
 // Defaults for Config.
@@ -149,27 +148,6 @@ func (c Config) complete() (_ Config, err error) {
 	}
 	c.Limits, err = serverLimits(c.Limits)
 	return c, err
-}
-
-// storeWait is how long a node waits for a PostgreSQL that is starting too.
-const storeWait = 30 * time.Second
-
-func openStore(ctx context.Context, config Config) (*store.Store, error) {
-	if config.StoreURL == "" {
-		return store.OpenSQLite(ctx, config.DataDir)
-	}
-	for start, logged := time.Now(), false; ; logged = true {
-		s, err := store.OpenPostgres(ctx, config.StoreURL, config.Lease)
-		if status.CodeOf(err) != status.Unavailable || time.Since(start) > storeWait {
-			return s, err
-		}
-		if !logged {
-			config.Logger.Warn("waiting for the store", "error", err)
-		}
-		if !pause(ctx, 250*time.Millisecond) {
-			return nil, err
-		}
-	}
 }
 
 // joinCluster assembles protoactor's cluster by hand. Its StartMember would open a port even for a lone node,

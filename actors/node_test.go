@@ -106,8 +106,11 @@ func TestTheTokenIsGeneratedOnce(t *testing.T) {
 
 func TestABadConfigurationIsRefusedByName(t *testing.T) {
 	taken := start(t, actors.Config{}).config.DataDir
+	likeTmp := t.TempDir()
+	require.NoError(t, os.Chmod(likeTmp, os.ModeSticky|0o777))
 	for cause, config := range map[string]actors.Config{
 		"in use by another server":    {DataDir: taken},
+		"a folder of its own":         {DataDir: likeTmp},
 		"needs a data folder":         {},
 		"must start with postgres://": {StoreURL: "mysql://localhost"},
 		"the lease must be at least":  {DataDir: t.TempDir(), Lease: time.Millisecond},

@@ -12,7 +12,6 @@ import (
 	"path/filepath"
 	"strconv"
 	"syscall"
-	"testing"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -30,21 +29,6 @@ type Server struct {
 	owner     *syscall.Credential // PostgreSQL refuses to run as root
 	process   *exec.Cmd
 	databases int
-}
-
-// New returns a running server that the test removes when it ends.
-func New(t testing.TB) *Server {
-	t.Helper()
-	s, err := Create()
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() {
-		if err := s.Close(); err != nil {
-			t.Error(err)
-		}
-	})
-	return s
 }
 
 // Create returns a running server. Close removes it.
