@@ -106,7 +106,7 @@ type ExecRequest struct {
 	// Without one it ends with its call.
 	RequestId string `protobuf:"bytes,7,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
 	// In a stream, says that no input follows stdin, as none does in Exec. Without it the program always gets a pipe,
-	// and some programs, such as rg, then read that instead of their files.
+	// and some programs, such as rg, then read that instead of their files. A call that joins may differ in it.
 	StdinComplete bool `protobuf:"varint,8,opt,name=stdin_complete,json=stdinComplete,proto3" json:"stdin_complete,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
