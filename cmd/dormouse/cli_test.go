@@ -237,6 +237,7 @@ func TestMistakesSayWhatToDoNext(t *testing.T) {
 		"cp no-such dev:":                {code: 1, stderr: "no-such: no such file"},
 		"import":                         {code: 1, stderr: "export"},
 		"list --addr localhost":          {code: 1, stderr: "write HOST:PORT"},
+		"list --addr https://" + c.Addr:  {code: 1, stderr: "has no TLS"},
 		"exec dev":                       {code: 125, stderr: "missing"},
 		"exec dev --":                    {code: 125, stderr: "the program is missing"},
 		"exec --bogus dev true":          {code: 125, stderr: "--help"},
@@ -267,7 +268,7 @@ func TestMistakesSayWhatToDoNext(t *testing.T) {
 	assert.Contains(t, down.stderr, "`dormouse serve`")
 	gone := c.run("exec", "dev", "true")
 	assert.Equal(t, 125, gone.code)
-	assert.Contains(t, gone.stderr, "check DORMOUSE_ADDR")
+	assert.Regexp(t, "^dormouse: no connection: dial tcp .*refused\n.*check DORMOUSE_ADDR", gone.stderr)
 }
 
 func TestHelpAndTheManualCoverEverything(t *testing.T) {

@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -54,7 +55,7 @@ func explain(cmd *cobra.Command, err error) string {
 	if !fromServer {
 		return err.Error()
 	}
-	message := printable(refusal.Message())
+	message := printable(connectionError.ReplaceAllString(refusal.Message(), "no connection: $1"))
 	for _, hint := range hints {
 		if hint.code == refusal.Code() && strings.Contains(message, hint.about) {
 			return message + "\n" + hint.next
@@ -63,13 +64,18 @@ func explain(cmd *cobra.Command, err error) string {
 	return message
 }
 
+// connectionError matches gRPC's wrapping around the cause.
+var connectionError = regexp.MustCompile(`connection error: desc = "(?:transport: )?(?:Error while dialing: )?(.*)"`)
+
 // hints say what to do about the server's refusals. The first that fits is given.
 var hints = []struct {
 	code        codes.Code
 	about, next string
 }{
 	{codes.Unavailable, "x509", "Name the authority behind the server's certificate with --tls-ca."},
-	{codes.Unavailable, "connection error", "The server did not answer. Start one with `dormouse serve`, or check DORMOUSE_ADDR."},
+	{codes.Unavailable, "does not look like a TLS", "The server has no TLS: give its address as HOST:PORT."},
+	{codes.Unavailable, "server preface", "If the server has TLS, give its address as an https:// URL."},
+	{codes.Unavailable, "no connection", "The server did not answer. Start one with `dormouse serve`, or check DORMOUSE_ADDR."},
 	{codes.Unavailable, "", "Try again once `dormouse health` succeeds."},
 	{codes.Unauthenticated, "", "Set DORMOUSE_TOKEN to the server's token. `dormouse link` shows it on the server's machine."},
 	{codes.NotFound, "there is no VM", "`dormouse list` shows the VMs, and `dormouse create NAME` makes one."},

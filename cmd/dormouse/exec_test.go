@@ -52,6 +52,15 @@ func TestExecPassesSignalsThrough(t *testing.T) {
 	output.until("usr1")
 	require.NoError(t, cmd.Process.Signal(syscall.SIGTERM))
 	assert.Equal(t, 9, exitCode(cmd))
+
+	// With nobody to pass it to, it does not wait out its patience.
+	cmd = c.Command(c.ctx, "exec", "--patience", "1h", "dev", "--", "bash", "-c", "echo ready; sleep 1000")
+	output = start(t, cmd)
+	output.until("ready")
+	c.Kill()
+	require.NoError(t, cmd.Process.Signal(syscall.SIGTERM))
+	output.until("may still be running")
+	assert.Equal(t, 125, exitCode(cmd))
 }
 
 func TestControlCEndsTheWholeTree(t *testing.T) {

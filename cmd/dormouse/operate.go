@@ -68,7 +68,7 @@ func (r *remote) health() *cobra.Command {
 			web := http.Client{Timeout: 5 * time.Second, Transport: &http.Transport{TLSClientConfig: r.config.TLS(server)}}
 			answer, err := web.Get(server.Addr + "/readyz")
 			if err != nil {
-				return status.Errorf(codes.Unavailable, "%s is not ready: connection error: %v", server.Addr, errors.Unwrap(err))
+				return status.Errorf(codes.Unavailable, "%s is not ready: no connection: %v", server.Addr, errors.Unwrap(err))
 			}
 			defer answer.Body.Close()
 			if answer.StatusCode != http.StatusOK {

@@ -140,6 +140,9 @@ func (s *server) configure(ctx context.Context) (err error) {
 	if min(s.node.IdleTime, s.node.Lease) < 0 {
 		return usageError{errors.New("--idle-time and --lease cannot be negative")}
 	}
+	if s.node.DataDir == "" && s.node.StoreURL == "" {
+		return usageError{errors.New("there is no home folder to keep the VMs in: name a folder with --data")}
+	}
 	options := &slog.HandlerOptions{Level: s.logLevel}
 	switch s.logFormat {
 	case "text":
@@ -211,11 +214,14 @@ func (s *server) serve(ctx context.Context, listener net.Listener) error {
 	}
 
 	s.node.Logger.Info("serving", "address", bound.String(), "node", s.gateway.Node.Name(), "version", version)
-	if (s.node.StoreURL != "" || s.node.Token != "") && !isTerminal(os.Stdout) {
-		// This is a log, which others may read, and the token is good beyond this machine.
-		fmt.Printf("Dormouse is at %s/ and `dormouse link` signs you in.\n", own.URL)
-	} else {
+	// Anything but a terminal is a log, which others may read. It gets no token that is good beyond this machine.
+	switch {
+	case isTerminal(os.Stdout), s.node.StoreURL == "" && s.node.Token == "":
 		fmt.Printf("Dormouse is running. This link signs you in:\n\n  %s\n\n", signInLink(own.URL, token))
+	case s.node.StoreURL == "":
+		fmt.Printf("Dormouse is at %s/ and `dormouse link` signs you in.\n", own.URL)
+	default:
+		fmt.Printf("Dormouse is at %s/ and `dormouse link --store URL --url %[1]s` signs you in.\n", own.URL)
 	}
 	return gateway.Serve(ctx, listener, s.gateway)
 }

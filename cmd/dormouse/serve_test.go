@@ -60,6 +60,7 @@ func TestServeRefusesBadSettings(t *testing.T) {
 		"--allow-private 10.0.0.1": "its port",
 		"--tls-cert cert.pem":      "go together",
 		"--token-file no-such":     "no-such",
+		"--data=":                  "--data",
 		"--log-format xml":         "text or json",
 		"--store mysql://db":       "postgres://",
 		"--data /dev/null/data":    "/dev/null",
@@ -114,4 +115,5 @@ func TestTLSAndTokenFilesSavedOnWindows(t *testing.T) {
 	assert.Equal(t, "dev\n", ok(t, alone(t, env, "create", "dev", "--tls-ca", cert)))
 	assert.Contains(t, ok(t, alone(t, env, "health", "--tls-ca", cert)), "is ready")
 	assert.Contains(t, run(t, alone(t, env, "list")).stderr, "--tls-ca")
+	assert.Contains(t, run(t, alone(t, env, "list", "--addr", strings.TrimPrefix(site, "https://"))).stderr, "https://")
 }

@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
 
 	"dormouse/gateway/client"
 	"dormouse/gateway/console"
@@ -64,8 +66,11 @@ the shell carries on. When the shell itself exits, its exit code is this command
 			place.ShellId = shell.Id
 		}
 		exit, err := console.Attach(ctx, r.Client, place, detach)
-		if errors.Is(err, client.ErrDetached) {
+		detached := errors.Is(err, client.ErrDetached)
+		if detached || status.Code(err) == codes.Unavailable {
 			fmt.Fprintf(os.Stderr, "\n[detached; to return: dormouse shell %s %s]\n", args[0], place.ShellId)
+		}
+		if detached {
 			return nil
 		}
 		return exitAs(exit, err)

@@ -5,7 +5,6 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"os/signal"
@@ -34,7 +33,7 @@ var forwarded = map[os.Signal]int32{
 const (
 	// interruptGrace is how long a command gets to tidy up after Ctrl-C.
 	interruptGrace = 2 * time.Second
-	// killWait is how long an ending client tries to take its command with it.
+	// killWait is how long a client that was told to end tries to tell its command.
 	killWait = 5 * time.Second
 )
 
@@ -64,6 +63,8 @@ func Exec(ctx context.Context, c *client.Client, req *api.ExecRequest, stdin io.
 	}()
 
 	var grace <-chan time.Time
+	delivering, undelivered := context.WithCancelCause(ctx)
+	defer undelivered(nil)
 	for {
 		select {
 		case s := <-signals:
@@ -72,7 +73,14 @@ func Exec(ctx context.Context, c *client.Client, req *api.ExecRequest, stdin io.
 			} else if s == syscall.SIGINT {
 				grace = time.After(interruptGrace)
 			}
-			go deliver(ctx, c, req, forwarded[s])
+			go func() {
+				// Whoever sent one of these is waiting for this process to end.
+				if err := deliver(ctx, c, req, forwarded[s]); err != nil && (s == syscall.SIGTERM || s == syscall.SIGHUP || s == syscall.SIGQUIT) {
+					undelivered(err)
+				}
+			}()
+		case <-delivering.Done():
+			return nil, context.Cause(delivering)
 		case <-grace:
 			return giveUp(ctx, c, req, sigint)
 		case err := <-ended:
@@ -80,8 +88,10 @@ func Exec(ctx context.Context, c *client.Client, req *api.ExecRequest, stdin io.
 			switch {
 			case errors.Is(err, syscall.EPIPE):
 				return giveUp(ctx, c, req, sigpipe)
+			case status.Code(err) == codes.Unavailable:
+				err = stillRunning(err)
 			case !fromServer, err == nil && grace != nil:
-				err = errors.Join(err, killTree(ctx, c, req))
+				err = cmp.Or(err, killTree(ctx, c, req))
 			}
 			return exit, err
 		}
@@ -100,11 +110,10 @@ func Input(evenTerminal bool) io.Reader {
 }
 
 // deliver waits for a command that has not started yet.
-func deliver(ctx context.Context, c *client.Client, req *api.ExecRequest, number int32) {
-	for ctx.Err() == nil {
-		_, err := c.KillExec(ctx, &api.KillExecRequest{Vm: req.Vm, RequestId: req.RequestId, Signal: number})
-		if status.Code(err) != codes.NotFound {
-			return
+func deliver(ctx context.Context, c *client.Client, req *api.ExecRequest, number int32) error {
+	for {
+		if err := kill(ctx, c, req, number); status.Code(err) != codes.NotFound {
+			return stillRunning(err)
 		}
 		time.Sleep(20 * time.Millisecond)
 	}
@@ -116,11 +125,22 @@ func giveUp(ctx context.Context, c *client.Client, req *api.ExecRequest, reason 
 }
 
 func killTree(ctx context.Context, c *client.Client, req *api.ExecRequest) error {
-	ctx, cancel := context.WithTimeout(ctx, killWait)
-	defer cancel()
-	_, err := c.KillExec(ctx, &api.KillExecRequest{Vm: req.Vm, RequestId: req.RequestId, Signal: wholeTree})
-	if err != nil && status.Code(err) != codes.NotFound {
-		return fmt.Errorf("the command may still be running: %s", status.Convert(err).Message())
+	if err := kill(ctx, c, req, wholeTree); status.Code(err) != codes.NotFound {
+		return stillRunning(err)
 	}
 	return nil
+}
+
+func kill(ctx context.Context, c *client.Client, req *api.ExecRequest, number int32) error {
+	ctx, cancel := context.WithTimeout(ctx, killWait)
+	defer cancel()
+	_, err := c.KillExec(ctx, &api.KillExecRequest{Vm: req.Vm, RequestId: req.RequestId, Signal: number})
+	return err
+}
+
+func stillRunning(err error) error {
+	if err == nil {
+		return nil
+	}
+	return status.Errorf(codes.Unavailable, "the command may still be running: %s", status.Convert(err).Message())
 }
