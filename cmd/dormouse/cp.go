@@ -41,17 +41,12 @@ Write ./ before a local name that has a colon in it.`,
 		if err != nil {
 			return usageError{err}
 		}
-		progress := console.NewProgress("copied")
 		var done client.Transfer
-		for _, from := range sources {
-			var more client.Transfer
-			more, err = r.copy(ctx, from, to, func(t client.Transfer) { progress.Show(done.Files+t.Files, done.Bytes+t.Bytes) })
-			done = client.Transfer{Files: done.Files + more.Files, Bytes: done.Bytes + more.Bytes, Skipped: append(done.Skipped, more.Skipped...)}
-			if err != nil {
-				break
-			}
+		if sources[0] == standard || to == standard {
+			done, err = r.copyStream(ctx, sources[0], to)
+		} else {
+			done, err = r.copyFiles(ctx, sources, to)
 		}
-		progress.Clear()
 		for _, skipped := range done.Skipped {
 			fmt.Fprintf(os.Stderr, "dormouse: skipped %q: it is not a file, a folder or a link\n", skipped)
 		}
@@ -62,38 +57,39 @@ Write ./ before a local name that has a colon in it.`,
 	})
 }
 
-func (r *remote) copy(ctx context.Context, from, to place, report func(client.Transfer)) (done client.Transfer, err error) {
-	switch {
-	case from == standard:
-		count := &counter{report: report, quiet: isTerminal(os.Stdin)}
-		err = r.Put(ctx, to.vm, to.path, io.TeeReader(os.Stdin, count))
-		return client.Transfer{Files: 1, Bytes: count.bytes}, err
-	case to == standard:
-		return done, r.Get(ctx, from.vm, from.path, io.MultiWriter(os.Stdout, &counter{report: report, quiet: isTerminal(os.Stdout)}))
-	case to.vm != "":
-		return r.Upload(ctx, from.path, to.vm, to.path, report)
+func (r *remote) copyStream(ctx context.Context, from, to place) (_ client.Transfer, err error) {
+	progress := console.NewProgress("copied")
+	defer progress.Clear()
+	if from == standard {
+		progress.HideBeside(os.Stdin)
+		err = r.Put(ctx, to.vm, to.path, io.TeeReader(os.Stdin, progress))
+	} else {
+		progress.HideBeside(os.Stdout)
+		err = r.Get(ctx, from.vm, from.path, io.MultiWriter(os.Stdout, progress))
 	}
+	return client.Transfer{Files: 1, Bytes: progress.Written}, err
+}
+
+func (r *remote) copyFiles(ctx context.Context, sources []place, to place) (done client.Transfer, err error) {
 	// A download that is cut short has a half-written file to remove.
 	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	if done, err = r.Download(ctx, from.vm, from.path, to.path, report); err != nil && ctx.Err() != nil {
-		err = context.Cause(ctx)
+	progress := console.NewProgress("copied")
+	defer progress.Clear()
+	report := func(t client.Transfer) { progress.Show(done.Files+t.Files, done.Bytes+t.Bytes) }
+	for _, from := range sources {
+		var more client.Transfer
+		if to.vm != "" {
+			more, err = r.Upload(ctx, from.path, to.vm, to.path, report)
+		} else {
+			more, err = r.Download(ctx, from.vm, from.path, to.path, report)
+		}
+		done = client.Transfer{Files: done.Files + more.Files, Bytes: done.Bytes + more.Bytes, Skipped: append(done.Skipped, more.Skipped...)}
+		if err != nil {
+			return done, cmp.Or(context.Cause(ctx), err)
+		}
 	}
-	return done, err
-}
-
-// A counter reports the bytes that pass, unless the report would land among them on a terminal.
-type counter struct {
-	report func(client.Transfer)
-	quiet  bool
-	bytes  int64
-}
-
-func (c *counter) Write(p []byte) (int, error) {
-	if c.bytes += int64(len(p)); !c.quiet {
-		c.report(client.Transfer{Files: 1, Bytes: c.bytes})
-	}
-	return len(p), nil
+	return done, nil
 }
 
 // A place is one side of a copy. A local one has no VM.

@@ -11,9 +11,11 @@ import (
 
 // A Progress keeps one line on standard error up to date, if that is a terminal and the work turns out to be long.
 type Progress struct {
+	// Written counts the bytes that Write has been given.
+	Written int64
+
 	verb        string
 	start, next time.Time
-	bytes       int64
 	visible     bool
 	shown       bool
 }
@@ -22,6 +24,11 @@ type Progress struct {
 func NewProgress(verb string) *Progress {
 	now := time.Now()
 	return &Progress{verb: verb, start: now, next: now.Add(500 * time.Millisecond), visible: term.IsTerminal(int(os.Stderr.Fd()))}
+}
+
+// HideBeside turns the line off if the data itself passes through a terminal, where the two would mix.
+func (p *Progress) HideBeside(data *os.File) {
+	p.visible = p.visible && !term.IsTerminal(int(data.Fd()))
 }
 
 // Show reports the totals so far.
@@ -39,8 +46,8 @@ func (p *Progress) Show(files, bytes int64) {
 
 // Write counts bytes, for io.MultiWriter and io.TeeReader.
 func (p *Progress) Write(b []byte) (int, error) {
-	p.bytes += int64(len(b))
-	p.Show(1, p.bytes)
+	p.Written += int64(len(b))
+	p.Show(1, p.Written)
 	return len(b), nil
 }
 
