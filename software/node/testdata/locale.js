@@ -22,7 +22,7 @@ const words = [
   "",
 ];
 log(words.toSorted((a, b) => a.localeCompare(b)).join());
-log(["f10", "f9", "F1", "f9a", "f"].sort(new Intl.Collator(undefined, { numeric: true }).compare).join());
+log(["f10", "f9", "F1", "f9a", "f"].sort(Intl.Collator(undefined, { numeric: true }).compare).join());
 for (const sensitivity of ["base", "accent", "case", "variant"])
   log(["A", "á", "b"].map((other) => "a".localeCompare(other, "en", { sensitivity })));
 
