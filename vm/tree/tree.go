@@ -8,6 +8,7 @@
 package tree
 
 import (
+	"errors"
 	"slices"
 
 	"dormouse/vm/blob"
@@ -148,13 +149,28 @@ func (t *Tree[K, V, C]) Ascend(from K, visit func(K, V) bool) error {
 	return err
 }
 
+// readAhead adds nodes to an error that asks for one. A long walk would otherwise start again for each.
+func readAhead[K Key, V any, C Codec[V]](err error, nodes []*node[K, V, C]) {
+	if missing, ok := errors.AsType[*blob.Missing](err); ok && missing.Ahead == nil {
+		for _, n := range nodes {
+			if n.keys == nil {
+				missing.Ahead = append(missing.Ahead, n.ref)
+			}
+		}
+	}
+}
+
 func (n *node[K, V, C]) ascend(from K, visit func(K, V) bool) (more bool, err error) {
 	if err := n.load(); err != nil {
 		return false, err
 	}
 	if n.children != nil {
-		for _, child := range n.children[n.childFor(from):] {
+		rest := n.children[n.childFor(from):]
+		for i, child := range rest {
 			if more, err := child.ascend(from, visit); !more {
+				if i > 1 { // it has crossed a whole node, and will probably go on
+					readAhead(err, rest[i+1:])
+				}
 				return false, err
 			}
 		}

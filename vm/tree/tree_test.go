@@ -1,6 +1,7 @@
 package tree_test
 
 import (
+	"errors"
 	"maps"
 	"math/rand/v2"
 	"slices"
@@ -29,13 +30,15 @@ type stored struct {
 func (s *stored) retry(f func() error) {
 	for {
 		err := f()
-		ref, missing := blob.AsMissing(err)
-		if missing {
-			s.loads++
-			_, err = blob.NewCache(&s.blobs, 1<<20).Load(s.t.Context(), ref)
-		}
-		if require.NoError(s.t, err); !missing {
+		missing, ok := errors.AsType[*blob.Missing](err)
+		if !ok {
+			require.NoError(s.t, err)
 			return
+		}
+		s.loads++
+		for _, ref := range append(missing.Ahead, missing.Ref) {
+			_, err = blob.NewCache(&s.blobs, 1<<20).Load(s.t.Context(), ref)
+			require.NoError(s.t, err)
 		}
 	}
 }
@@ -116,4 +119,20 @@ func TestRefusesAMalformedNode(t *testing.T) {
 	} {
 		require.ErrorIs(t, new(tree.Tree[uint64, string, text]).Restore(node, blob.Links{blob.Stored(blob.Hash{})}), blob.ErrCorrupt)
 	}
+}
+
+func TestALongWalkSeldomStartsAgain(t *testing.T) {
+	const keys = 48 * 48 * 4
+	s := &stored{t: t}
+	for key := range uint64(keys) {
+		s.Put(key, "")
+	}
+	nodes := s.reload()
+	var seen int
+	s.retry(func() error {
+		seen = 0
+		return s.Ascend(0, func(uint64, string) bool { seen++; return true })
+	})
+	require.Equal(t, keys, seen)
+	require.Less(t, s.loads, nodes/10)
 }
