@@ -87,17 +87,18 @@ func ExecStream(ctx context.Context, vm Caller, start *api.ExecStart, in Receive
 	first := newRun(start.GetCommand(), true)
 	first.Cursor = start.GetCursor()
 	s, inputs := &execStream{vm: vm, id: first.Command.RequestId, started: make(chan struct{})}, newInbox(ctx)
-	go func() {
+	beside(cancel, func() error {
 		select {
 		case <-s.started:
 		case <-ctx.Done():
-			return
+			return nil
 		}
-		go func() { cancel(inputs.deliver(ctx)) }()
-		if err := s.listen(ctx, in, inputs); err != nil {
-			cancel(err)
+		beside(cancel, func() error { return inputs.deliver(ctx) })
+		if first.Transient {
+			beside(cancel, func() error { s.keepAlive(ctx); return nil })
 		}
-	}()
+		return s.listen(ctx, in, inputs)
+	})
 	err := s.pull(ctx, first, out)
 	if err != nil {
 		if abandon(ctx, vm, first); ctx.Err() != nil {
@@ -118,9 +119,6 @@ func (s *execStream) pull(ctx context.Context, first *machine.RunCommand, out Se
 		if run == first {
 			s.accepted.Store(cursor.InputSequence)
 			close(s.started)
-			if first.Transient {
-				go s.keepAlive(ctx)
-			}
 		} else if cursor.Generation != run.Cursor.Generation && cursor.InputSequence < s.accepted.Load() {
 			// Either input has been taken since that answer, or a crash has lost some. Asking tells which.
 			run = next(first, &api.ExecCursor{

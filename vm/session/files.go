@@ -22,22 +22,22 @@ const (
 // ReadFile streams a file or a tree out. It reads each batch while the one
 // before is being sent.
 func ReadFile(ctx context.Context, vm Caller, request *api.ReadFileRequest, out Sender[api.ReadFileResponse]) error {
-	ctx, cancel := context.WithCancel(ctx)
+	ctx, cancel := context.WithCancelCause(ctx)
 	id, batches := rand.Text(), make(chan *machine.FileBatch)
-	var failure error
-	go func() {
+	beside(cancel, func() error {
 		defer close(batches)
 		for sequence, last := uint64(0), false; !last; sequence++ {
-			var batch *machine.FileBatch
-			if batch, failure = Call[*machine.FileBatch](ctx, vm, &machine.ReadFiles{TransferId: id, Sequence: sequence, Request: request}); failure != nil {
-				return
+			batch, err := Call[*machine.FileBatch](ctx, vm, &machine.ReadFiles{TransferId: id, Sequence: sequence, Request: request})
+			if err != nil {
+				return err
 			}
 			batches <- batch
 			last = batch.Last
 		}
-	}()
+		return nil
+	})
 	defer func() {
-		cancel()
+		cancel(nil)
 		for range batches { // the reader must have stopped before its transfer is ended
 		}
 		tidy(ctx, vm, &machine.EndTransfer{TransferId: id})
@@ -48,8 +48,12 @@ func ReadFile(ctx context.Context, vm Caller, request *api.ReadFileRequest, out 
 				return err
 			}
 		}
+		if batch.Last {
+			return nil
+		}
 	}
-	return failure
+	<-ctx.Done()
+	return context.Cause(ctx)
 }
 
 // WriteFile streams files in, and returns once they are durable.
@@ -61,11 +65,7 @@ func WriteFile(ctx context.Context, vm Caller, first *api.WriteFileRequest, in R
 	defer cancel(nil)
 	id, batches, response := rand.Text(), make(chan *machine.WriteFiles), new(api.WriteFileResponse)
 	defer tidy(ctx, vm, &machine.EndTransfer{TransferId: id})
-	go func() {
-		if err := gather(ctx, first, in, response, batches); err != nil {
-			cancel(err)
-		}
-	}()
+	beside(cancel, func() error { return gather(ctx, first, in, response, batches) })
 	for sequence := uint64(0); ; sequence++ {
 		// An empty batch tells the machine that a slow client is still there.
 		batch := new(machine.WriteFiles)

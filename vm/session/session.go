@@ -79,6 +79,20 @@ func repeatable(request proto.Message) proto.Message {
 	return wrapped
 }
 
+// beside runs a part of a stream on a goroutine of its own. If that fails, or meets a bug, the stream ends.
+func beside(cancel context.CancelCauseFunc, part func() error) {
+	go func() {
+		defer func() {
+			if bug := recover(); bug != nil {
+				cancel(status.Errorf(status.Internal, "the stream met a bug: %v", bug))
+			}
+		}()
+		if err := part(); err != nil {
+			cancel(err)
+		}
+	}()
+}
+
 // tidy makes a call on the way out, when the stream's own context may have
 // ended. If it fails, the machine tidies up by itself a little later.
 func tidy(ctx context.Context, vm Caller, request proto.Message) {

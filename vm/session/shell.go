@@ -67,16 +67,13 @@ func AttachShell(ctx context.Context, vm Caller, start *api.WatchShellRequest, i
 	defer cancel(nil)
 	s, inputs := newShellStream(vm, start, out), newInbox(ctx)
 	s.attached, s.credited = true, make(chan struct{}, 1)
-	go func() {
-		if err := inputs.deliver(ctx); status.CodeOf(err) != status.NotFound { // the reader will say how it ended
-			cancel(err)
+	beside(cancel, func() error {
+		if err := inputs.deliver(ctx); status.CodeOf(err) != status.NotFound {
+			return err
 		}
-	}()
-	go func() {
-		if err := s.listen(ctx, in, inputs); err != nil {
-			cancel(err)
-		}
-	}()
+		return nil // the reader will say how it ended
+	})
+	beside(cancel, func() error { return s.listen(ctx, in, inputs) })
 	err := s.pull(ctx)
 	if err != nil && ctx.Err() != nil {
 		err = context.Cause(ctx)
