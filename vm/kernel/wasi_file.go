@@ -46,28 +46,24 @@ func wasiFdstatGet(p *Process, a args) error {
 	if err != nil {
 		return err
 	}
-	stat := struct {
-		Type, Flags       uint16
-		_                 uint32
-		Rights, Inherited uint64
-	}{Type: uint16(wasiType(f.inode.Mode)), Rights: wasiAllRights, Inherited: wasiAllRights}
+	var flags, rights uint64 = 0, wasiAllRights
 	if f.flags&linux.O_APPEND != 0 {
-		stat.Flags |= wasiAppend
+		flags |= wasiAppend
 	}
 	if f.flags&linux.O_NONBLOCK != 0 {
-		stat.Flags |= wasiNonblock
+		flags |= wasiNonblock
 	}
 	if !f.readable() {
-		stat.Rights &^= wasiRightRead
+		rights &^= wasiRightRead
 	}
 	if !f.writable() {
-		stat.Rights &^= wasiRightWrite
+		rights &^= wasiRightWrite
 	}
 	// A device that cannot seek is what isatty looks for.
 	if _, err := f.object.seek(f, 0, linux.SEEK_CUR); err != nil {
-		stat.Rights &^= wasiRightSeek
+		rights &^= wasiRightSeek
 	}
-	return p.store(a.u32(1), &stat)
+	return p.store(a.u32(1), []uint64{uint64(wasiType(f.inode.Mode)) | flags<<16, rights, wasiAllRights})
 }
 
 // wasiFdstatSetFlags leaves the standard streams blocking. Go's runtime asks
