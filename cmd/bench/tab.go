@@ -42,6 +42,7 @@ func tabWorkloads(b *bench, workloads []workload, mean target) {
 		})
 		expect(ours.result, theirs.result)
 		versus(w.name, ours.inside, theirs.inside, noTarget)
+		versus(w.name+", against native", ours.inside, w.measure(b.nativeSide()).inside, atMost(4))
 		ratios = append(ratios, ratio(ours.inside, theirs.inside))
 		s.delete(onServer)
 		must(tab.DeleteVM(b.ctx, &api.DeleteVMRequest{Vm: inTab}))
