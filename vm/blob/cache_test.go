@@ -27,7 +27,7 @@ func commit(t *testing.T, store *blob.Memory, cache *blob.Cache, count, size int
 
 func inMemory(refs blob.Links) (count int) {
 	for _, r := range refs {
-		if _, err := r.Body(); err == nil {
+		if r.InMemory() {
 			count++
 		}
 	}

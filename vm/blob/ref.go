@@ -60,6 +60,9 @@ func (r *Ref) Body() (*Body, error) {
 	return nil, &Missing{Ref: r}
 }
 
+// InMemory reports whether Body would succeed just now.
+func (r *Ref) InMemory() bool { return r.body.Load() != nil }
+
 // Forget drops a stored blob's body, for a holder that has decoded it.
 func (r *Ref) Forget() {
 	if r.stored.Load() {

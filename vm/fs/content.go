@@ -1,7 +1,6 @@
 package fs
 
 import (
-	"errors"
 	"math"
 	"slices"
 
@@ -76,24 +75,6 @@ func (n *Inode) View(offset int64) ([]byte, error) {
 	}
 	view = view[within:]
 	return view[:min(int64(len(view)), n.Size-offset)], nil
-}
-
-// readAhead adds the next chunks to an error that asks for one, if the one before
-// it is in memory, as it is when a file is read in order.
-func (n *Inode) readAhead(index uint64, err error) error {
-	const chunks = 32
-	missing, ok := errors.AsType[*blob.Missing](err)
-	if !ok || index == 0 {
-		return err
-	}
-	_ = n.chunks.Ascend(index-1, func(i uint64, c *chunk) bool { // it is only a hint
-		_, absent := c.bytes()
-		if absent != nil && i > index {
-			missing.Ahead = append(missing.Ahead, c.frozen)
-		}
-		return i < index+chunks && (i >= index || absent == nil)
-	})
-	return err
 }
 
 // Window makes room for up to length bytes at an offset, at least one, and

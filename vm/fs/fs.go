@@ -41,6 +41,8 @@ type FS struct {
 	targets int64 // of the symbolic links in memory
 	seen    int64 // inodes that have been made or loaded
 	dirty   []*Inode
+
+	lastLoaded uint64 // the latest file whose start was read and was not in memory
 }
 
 type graft struct {

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"golang.org/x/sync/errgroup"
+	"github.com/sourcegraph/conc/iter"
 
 	"dormouse/vm/blob"
 	"dormouse/vm/linux"
@@ -176,17 +176,10 @@ func (w *Waiter) load(err error) error {
 		return err
 	}
 	return w.background(func(ctx context.Context) error {
-		var ahead errgroup.Group
-		ahead.SetLimit(4)
-		for _, ref := range missing.Ahead {
-			ahead.Go(func() error {
-				defer w.k.Contain(nil)
-				_, err := w.k.blobs.Load(ctx, ref)
-				return err
-			})
-		}
+		iter.Iterator[*blob.Ref]{MaxGoroutines: 4}.ForEach(missing.Ahead, func(ref **blob.Ref) {
+			_, _ = w.k.blobs.Load(ctx, *ref) // what fails now will fail again when it is needed
+		})
 		_, err := w.k.fetch(ctx, missing.Ref)
-		_ = ahead.Wait() // what fails now will fail again when it is needed
 		return err
 	})
 }
