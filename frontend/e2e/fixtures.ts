@@ -11,7 +11,7 @@ export { expect };
 
 /** The two pages: a VM on the server, and one in the tab, loaded from the static site. */
 export const modes = ["actor", "browser"] as const;
-export type Mode = (typeof modes)[number];
+type Mode = (typeof modes)[number];
 
 interface Fixtures {
   /** A folder that is removed after the test. */

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import sirv from "sirv";
 
 /** What `make site` builds. */
-export const siteFolder = process.env.DORMOUSE_SITE ?? join(import.meta.dirname, "../../site");
+const siteFolder = process.env.DORMOUSE_SITE ?? join(import.meta.dirname, "../../site");
 
 const subPath = "/some/where";
 

@@ -98,7 +98,7 @@ test("the sidebar is paged and searchable", async ({ page, server }) => {
   await expect(page.getByRole("heading", { name: "vm-107" })).toBeVisible();
 });
 
-test("a share link opens one shell, read-only or writable, until it is revoked", async ({ open, page, visit }) => {
+test("a share link opens one shell, read-only or writable, until it is revoked or closed", async ({ open, page, visit }) => {
   const owner = await open("actor");
   const share = async (access: string) => {
     await owner.click("Share");
@@ -121,6 +121,11 @@ test("a share link opens one shell, read-only or writable, until it is revoked",
   await page.getByRole("listitem").filter({ hasText: "Writable" }).getByRole("button", { name: "Revoke" }).click();
   await expect(writer.page.getByText("This link does not work")).toBeVisible();
   await viewer.connected();
+
+  await owner.press("Escape", "Control+Shift+L", "Delete");
+  await expect(viewer.notices).toContainText("This shell has ended");
+  await viewer.page.reload();
+  await expect(viewer.notices).toContainText("This shell no longer exists");
 });
 
 test("a link that expires stops working while it is open, and afterwards", async ({ open, server, visit }) => {

@@ -19,7 +19,12 @@ export class Downloads {
   }
 
   /** Resolves with what `accept` makes of the file. If that throws, the download has failed too. */
-  async fetch<T>(name: string, url: string, cache: RequestCache, accept: (file: Blob) => Promise<T>): Promise<T> {
+  async fetch<T>(
+    name: string,
+    url: string,
+    cache: RequestCache,
+    accept: (file: Uint8Array<ArrayBuffer>) => T | Promise<T>,
+  ): Promise<T> {
     const state: Download = { name, loaded: 0, total: 0 };
     this.active.add(state);
     for (; ; cache = "reload") {
@@ -44,7 +49,7 @@ export class Downloads {
       const response = await fetch(url, { cache, signal: stalled.signal });
       if (!response.ok || !response.body) throw new Error(`the site answered ${response.status}`);
       state.total = Number(response.headers.get("Content-Length"));
-      const chunks: BlobPart[] = [];
+      const chunks: Uint8Array[] = [];
       const reader = response.body.getReader();
       for (let chunk; (chunk = (await reader.read()).value);) {
         chunks.push(chunk);
@@ -52,7 +57,7 @@ export class Downloads {
         timer = watch();
         this.update(state, { loaded: state.loaded + chunk.length });
       }
-      return new Blob(chunks);
+      return concat(chunks);
     } finally {
       clearTimeout(timer);
     }
@@ -67,6 +72,17 @@ export class Downloads {
       this.report(byName(this.active));
     }, reportInterval);
   }
+}
+
+/** A Blob would do this too, but by way of another process, which is slow for a package of a thousand files. */
+function concat(chunks: Uint8Array[]) {
+  const whole = new Uint8Array(chunks.reduce((sum, { length }) => sum + length, 0));
+  let at = 0;
+  for (const chunk of chunks) {
+    whole.set(chunk, at);
+    at += chunk.length;
+  }
+  return whole;
 }
 
 /** The files of one package show as one download. */

@@ -20,8 +20,8 @@ onmessage = ({ data: message }: MessageEvent<ToWorker>) => {
 };
 
 /** The kernel is compressed ahead of time, since a static host cannot be relied on to do it. */
-function compileKernel(file: Blob) {
-  const bytes = file.stream().pipeThrough(new DecompressionStream("gzip"));
+function compileKernel(file: Uint8Array<ArrayBuffer>) {
+  const bytes = new Blob([file]).stream().pipeThrough(new DecompressionStream("gzip"));
   return WebAssembly.compileStreaming(new Response(bytes, { headers: { "Content-Type": "application/wasm" } }));
 }
 
@@ -37,8 +37,7 @@ async function boot(imageURL: string) {
     engine,
     /** Fetches a file of the image. Only one that is named by its hash can come from the cache unchecked. */
     download: (name: string, file: string, hashed: boolean, intact: (bytes: Uint8Array) => boolean) =>
-      downloads.fetch(name, imageURL + file, hashed ? "force-cache" : "no-cache", async (blob) => {
-        const bytes = new Uint8Array(await blob.arrayBuffer());
+      downloads.fetch(name, imageURL + file, hashed ? "force-cache" : "no-cache", (bytes) => {
         if (!intact(bytes)) throw new Error("the site sent something else");
         return bytes;
       }),

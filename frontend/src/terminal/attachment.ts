@@ -21,7 +21,7 @@ const longestRetryDelay = 1500;
 const ackInterval = 32 << 10;
 const detachGrace = 1000;
 
-const finalCodes = [Status.NOT_FOUND, Status.UNAUTHENTICATED, Status.PERMISSION_DENIED, Status.INVALID_ARGUMENT];
+const finalCodes = [Status.UNAUTHENTICATED, Status.PERMISSION_DENIED, Status.INVALID_ARGUMENT];
 
 /** Which shell to attach to, and as whom. */
 export interface Target {
@@ -110,7 +110,8 @@ export class Attachment {
       try {
         await this.attach();
       } catch (error) {
-        if (hasCode(error, ...finalCodes)) this.finish({ state: "refused", cause: explain(error) });
+        if (hasCode(error, Status.NOT_FOUND)) this.finish({ state: "refused", cause: "This shell no longer exists." });
+        else if (hasCode(error, ...finalCodes)) this.finish({ state: "refused", cause: explain(error) });
         else if (error instanceof Error && error.name !== "AbortError") cause = explain(error);
       }
       if (this.closed) return;
