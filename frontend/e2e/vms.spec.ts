@@ -98,7 +98,11 @@ test("the sidebar is paged and searchable", async ({ page, server }) => {
   await expect(page.getByRole("heading", { name: "vm-107" })).toBeVisible();
 });
 
-test("a share link opens one shell, read-only or writable, until it is revoked or closed", async ({ open, page, visit }) => {
+test("a share link opens one shell, read-only or writable, until it is revoked or closed", async ({
+  open,
+  page,
+  visit,
+}) => {
   const owner = await open("actor");
   const share = async (access: string) => {
     await owner.click("Share");
