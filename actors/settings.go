@@ -2,7 +2,6 @@ package actors
 
 import (
 	"regexp"
-	"slices"
 
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protoreflect"
@@ -73,10 +72,8 @@ func (n *Node) limitsOf(record *store.VM) *api.Limits {
 	return limits
 }
 
-const maxAllowedHosts = 256
-
 // applySettings changes a VM's limits and allow-list as a request says.
-func (n *Node) applySettings(settings *node.Settings, request *api.UpdateVMRequest) error {
+func (n *Node) applySettings(settings *node.Settings, request *api.UpdateVMRequest) (err error) {
 	if err := n.checkLimits(request.GetLimits()); err != nil {
 		return err
 	}
@@ -84,29 +81,6 @@ func (n *Node) applySettings(settings *node.Settings, request *api.UpdateVMReque
 		settings.Limits = nil
 	}
 	proto.Merge(settings, &node.Settings{Limits: request.GetLimits()})
-	allow, err := checkHosts(request.GetAllowHosts())
-	if err != nil {
-		return err
-	}
-	deny, err := checkHosts(request.GetDenyHosts())
-	if err != nil {
-		return err
-	}
-	hosts := slices.DeleteFunc(append(allow, settings.GetAllowedHosts()...), func(host string) bool { return slices.Contains(deny, host) })
-	slices.Sort(hosts)
-	settings.AllowedHosts, err = checkHosts(slices.Compact(hosts))
+	settings.AllowedHosts, err = network.Edit(settings.GetAllowedHosts(), request.GetAllowHosts(), request.GetDenyHosts())
 	return err
-}
-
-func checkHosts(hosts []string) (checked []string, err error) {
-	if len(hosts) > maxAllowedHosts {
-		return nil, status.Errorf(status.ResourceExhausted, "a VM's allow-list holds at most %d hosts", maxAllowedHosts)
-	}
-	checked = make([]string, len(hosts))
-	for i, host := range hosts {
-		if checked[i], err = network.ParseHost(host); err != nil {
-			return nil, status.Errorf(status.InvalidArgument, "%.300v", err)
-		}
-	}
-	return checked, nil
 }

@@ -3,12 +3,10 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
 	"io"
-	"slices"
 
 	"google.golang.org/protobuf/proto"
 
@@ -92,17 +90,6 @@ func (m *machine) describe() *api.VM {
 	return &api.VM{Id: m.id, Name: vmName, State: api.VMState_VM_STATE_AWAKE, Limits: now.Limits, Usage: now.Usage, AllowedHosts: m.hosts}
 }
 
-func parseHosts(entries []string) (hosts []string, err error) {
-	for _, entry := range entries {
-		host, err := network.ParseHost(entry)
-		if err != nil {
-			return nil, status.Errorf(status.InvalidArgument, "%v", err)
-		}
-		hosts = append(hosts, host)
-	}
-	return hosts, nil
-}
-
 func (t *tab) create(context.Context, *api.CreateVMRequest) (*api.VM, error) {
 	return t.add(t.host.Boot)
 }
@@ -140,15 +127,15 @@ func (t *tab) get(_ context.Context, request *api.GetVMRequest) (*api.VM, error)
 
 // update edits the allow-list.
 func (t *tab) update(_ context.Context, request *api.UpdateVMRequest) (*api.VM, error) {
-	m, notFound := t.find(request)
-	allow, badAllow := parseHosts(request.GetAllowHosts())
-	deny, badDeny := parseHosts(request.GetDenyHosts())
-	if err := cmp.Or(notFound, badAllow, badDeny); err != nil {
+	m, err := t.find(request)
+	if err != nil {
 		return nil, err
 	}
-	hosts := slices.DeleteFunc(append(allow, m.hosts...), func(host string) bool { return slices.Contains(deny, host) })
-	slices.Sort(hosts)
-	m.hosts = slices.Compact(hosts)
+	hosts, err := network.Edit(m.hosts, request.GetAllowHosts(), request.GetDenyHosts())
+	if err != nil {
+		return nil, err
+	}
+	m.hosts = hosts
 	m.SetAllowedHosts(m.hosts)
 	return m.describe(), nil
 }

@@ -9,7 +9,36 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"dormouse/vm/status"
 )
+
+const maxHosts = 256
+
+// Edit returns an allow-list with some entries added and others taken out.
+func Edit(hosts, allow, deny []string) ([]string, error) {
+	allowed, badAllow := parseHosts(allow)
+	denied, badDeny := parseHosts(deny)
+	if err := cmp.Or(badAllow, badDeny); err != nil {
+		return nil, err
+	}
+	hosts = slices.DeleteFunc(append(allowed, hosts...), func(host string) bool { return slices.Contains(denied, host) })
+	slices.Sort(hosts)
+	return parseHosts(slices.Compact(hosts))
+}
+
+func parseHosts(entries []string) (hosts []string, err error) {
+	if len(entries) > maxHosts {
+		return nil, status.Errorf(status.ResourceExhausted, "a VM's allow-list holds at most %d hosts", maxHosts)
+	}
+	hosts = make([]string, len(entries))
+	for i, entry := range entries {
+		if hosts[i], err = ParseHost(entry); err != nil {
+			return nil, status.Errorf(status.InvalidArgument, "%.300v", err)
+		}
+	}
+	return hosts, nil
+}
 
 // ParseHost checks one entry of an allow-list and returns its one spelling. An
 // entry is a name or an address, "*.NAME" for all that is under a name, or "*";
