@@ -36,6 +36,9 @@ s|if (!ere && (unsigned)\*s-'1' < 9)|if ((unsigned)*s-'1' < 9)|
 # A time zone with summer time but no rule for it, such as EST5EDT, follows the United States.
 /getrule(&s, r0);/i if (__daylight && *s != ',') s = ",M3.2.0,M11.1.0";
 
+# A struct tm that names no zone, as jq's do not, is in the local one.
+/if (p != __utc && p != __tzname\[0\]/i if (!p) p = __tzname[tm->tm_isdst > 0];
+
 # ß has no capital of its own, and emoji newer than musl's tables are wide too.
 s/return casemap(wc, 1);/return wc == 0xdf ? wc : casemap(wc, 1);/
 s/return towupper(wc) != wc;/return wc == 0xdf || towupper(wc) != wc;/
