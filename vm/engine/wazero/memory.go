@@ -17,8 +17,9 @@ const (
 	warmHeap  = 2 << 20
 )
 
-// hugeHeap is the size from which a heap gets huge pages, each of which saves 511 faults.
-const hugeHeap = 4 << 20
+// hugeHeap is the size from which a heap gets huge pages, each of which saves 511 faults. Its two ends
+// may then take 4 MiB that nobody is charged for, which must stay a small part of it.
+const hugeHeap = 32 << 20
 
 var zeroPage [4096]byte
 
