@@ -44,7 +44,7 @@ type command struct {
 
 	// None of this is saved.
 	acked    [2]uint64
-	lastSeen int64
+	lastSeen time.Duration
 	captured bool
 	timers   []*time.Timer
 	changed  kernel.Queue // it has finished, or has input to acknowledge
@@ -117,8 +117,8 @@ func (c *command) watch() {
 			return nil
 		})
 	}
-	if c.lastSeen = c.m.k.Now(); c.transient {
-		c.at(c.lastSeen+int64(lease), c.enforceLease)
+	if c.lastSeen = c.m.k.Running(); c.transient {
+		c.at(c.m.k.After(int64(lease)), c.enforceLease)
 	}
 	c.job.Ended = c.ended
 	if _, ended := c.job.Status(); ended {
@@ -143,8 +143,8 @@ func (c *command) stopTimers() {
 }
 
 func (c *command) enforceLease(w *kernel.Waiter) error {
-	if due := c.lastSeen + int64(lease); c.m.k.Now() < due {
-		w.Until(due)
+	if left := c.lastSeen + lease - c.m.k.Running(); left > 0 {
+		w.Until(c.m.k.After(int64(left)))
 		return w.On(&c.changed)
 	}
 	c.job.Kill()
@@ -244,7 +244,7 @@ func (m *Machine) forgetLeftovers() {
 // one that has finished.
 func (m *Machine) command(id string) (*command, error) {
 	if c := m.commands[id]; c != nil {
-		c.lastSeen = m.k.Now()
+		c.lastSeen = m.k.Running()
 		return c, nil
 	}
 	r, err := m.results.find(id)

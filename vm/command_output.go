@@ -90,8 +90,8 @@ func (e *execution) follow(w *kernel.Waiter, c *command) error {
 	if err := e.check(c.fingerprint, c.history); err != nil {
 		return err
 	}
-	c.lastSeen = e.m.k.Now()
-	news := c.lastSeen >= e.due
+	c.lastSeen = e.m.k.Running()
+	news := e.m.k.Now() >= e.due
 	if c.stream {
 		for i, pipe := range c.outputs {
 			if e.offsets[i] < pipe.Log.Start() || e.offsets[i] > pipe.Log.End() {

@@ -19,7 +19,7 @@ const (
 type transfer struct {
 	// The batch that is wanted next. The one before it may be asked for again.
 	sequence uint64
-	lastUsed int64
+	lastUsed time.Duration
 	expiry   *time.Timer
 	state    interface{ release() }
 }
@@ -35,7 +35,7 @@ func transferOf[S interface{ release() }](m *Machine, id string, sequence uint64
 		t = &transfer{state: begin()}
 		m.transfers[id] = t
 		t.expiry = m.k.At(m.k.Now()+int64(transferPatience), func(*kernel.Waiter) error {
-			if idle := time.Duration(m.k.Now() - t.lastUsed); m.transfers[id] == t && idle < transferPatience {
+			if idle := m.k.Running() - t.lastUsed; m.transfers[id] == t && idle < transferPatience {
 				t.expiry.Reset(transferPatience - idle)
 			} else if m.transfers[id] == t {
 				m.dropTransfer(id)
@@ -45,7 +45,7 @@ func transferOf[S interface{ release() }](m *Machine, id string, sequence uint64
 	}
 	if t != nil {
 		if state, ok := t.state.(S); ok && (sequence == t.sequence || sequence+1 == t.sequence) {
-			t.lastUsed = m.k.Now()
+			t.lastUsed = m.k.Running()
 			return t, state, nil
 		}
 	}

@@ -10,6 +10,10 @@ func (k *Kernel) Now() int64 {
 	return k.clockBase + k.caughtUp.Load() + int64(time.Since(k.clockStart))
 }
 
+// Running is how long the kernel has run, not counting while its host was suspended.
+// Those who must call every so often are timed by it, since they may have been suspended too.
+func (k *Kernel) Running() time.Duration { return time.Since(k.clockStart) }
+
 // catchUp moves the clock on to the host's time of day, if it has fallen behind.
 // It goes by the monotonic clock, which stands still while a laptop is closed.
 func (k *Kernel) catchUp() {

@@ -16,5 +16,6 @@ func TestTheClockCatchesUpWithTheHostsAndNeverGoesBack(t *testing.T) {
 		require.NoError(t, k.Do(t.Context(), func(*Waiter) error { return nil }))
 		require.WithinDuration(t, time.Now().Add(want), time.Unix(0, k.Now()), time.Hour)
 		require.Less(t, time.Duration(p.cpuTime()), time.Hour)
+		require.Less(t, k.Running(), time.Hour)
 	}
 }
