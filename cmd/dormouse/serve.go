@@ -152,6 +152,8 @@ func (s *server) configure(ctx context.Context) (err error) {
 	default:
 		return usageError{fmt.Errorf("--log-format is text or json, not %q", s.logFormat)}
 	}
+	slog.SetDefault(s.node.Logger)
+	slog.SetLogLoggerLevel(slog.LevelError)
 	// The libraries log each stranger's malformed request, with its headers, as an error.
 	grpclog.SetLoggerV2(grpclog.NewLoggerV2(io.Discard, io.Discard, io.Discard))
 	metrics := prometheus.NewRegistry()

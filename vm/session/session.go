@@ -8,7 +8,9 @@ package session
 import (
 	"context"
 	"crypto/rand"
+	"log"
 	mathrand "math/rand/v2"
+	"runtime/debug"
 	"time"
 
 	"google.golang.org/protobuf/proto"
@@ -84,7 +86,8 @@ func beside(cancel context.CancelCauseFunc, part func() error) {
 	go func() {
 		defer func() {
 			if bug := recover(); bug != nil {
-				cancel(status.Errorf(status.Internal, "the stream met a bug: %v", bug))
+				log.Printf("a stream panicked: %v\n%s", bug, debug.Stack())
+				cancel(status.Errorf(status.Internal, "the stream hit a bug: the log has the details"))
 			}
 		}()
 		if err := part(); err != nil {
