@@ -31,6 +31,7 @@ help: ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 16
 
 run: build ## Build, serve, and print the sign-in link (ARGS are flags for serve)
+	$(BINARY) warm
 	$(BINARY) serve $(ARGS)
 
 dev: build ## Serve beside Vite on :5173, which reloads the pages as they change

@@ -7,6 +7,7 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"os"
 	"strings"
 	"time"
 
@@ -95,6 +96,10 @@ func warmCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			notice := time.AfterFunc(5*time.Second, func() {
+				fmt.Fprintln(os.Stderr, "Compiling the guest programs for this processor. It takes about a minute, once.")
+			})
+			defer notice.Stop()
 			return host.Warm(cmd.Context())
 		},
 	}

@@ -1,15 +1,18 @@
 package kernel
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"sync"
 	"sync/atomic"
 
 	"dormouse/vm/blob"
 	"dormouse/vm/engine"
+	"dormouse/vm/fs"
 	"dormouse/vm/image"
 	"dormouse/vm/linux"
 )
@@ -50,20 +53,23 @@ func (h *Host) Memory() int64 { return h.memory.Load() }
 
 // Warm compiles the image's programs, so that nobody waits long for them. The
 // shell and its everyday tools come first, and stay in memory. The others go to
-// the engine's disk cache, since together they would take most of a gigabyte.
+// the engine's disk cache, since together they would take most of a gigabyte:
+// the largest first, which are the longest to wait for.
 func (h *Host) Warm(ctx context.Context) (failures error) {
-	for _, resident := range []bool{true, false} {
-		for _, pkg := range h.image.Packages {
-			if resident != (pkg.Name == "bash" || pkg.Name == "coreutils") {
-				continue
-			}
-			for _, command := range pkg.Commands {
-				if err := h.warm(ctx, command.Blob().Hash(), resident); ctx.Err() != nil {
-					return ctx.Err()
-				} else if err != nil {
-					failures = errors.Join(failures, fmt.Errorf("%s: %w", command.Path(), err))
-				}
-			}
+	var resident, others []*fs.Inode
+	for _, pkg := range h.image.Packages {
+		if pkg.Name == "bash" || pkg.Name == "coreutils" {
+			resident = append(resident, pkg.Commands...)
+		} else {
+			others = append(others, pkg.Commands...)
+		}
+	}
+	slices.SortStableFunc(others, func(a, b *fs.Inode) int { return cmp.Compare(b.Size, a.Size) })
+	for i, command := range slices.Concat(resident, others) {
+		if err := h.warm(ctx, command.Blob().Hash(), i < len(resident)); ctx.Err() != nil {
+			return ctx.Err()
+		} else if err != nil {
+			failures = errors.Join(failures, fmt.Errorf("%s: %w", command.Path(), err))
 		}
 	}
 	return failures
