@@ -23,11 +23,13 @@ import (
 const (
 	wholeTree = 0
 	sigint    = 2
+	sigusr1   = 10
+	sigusr2   = 12
 	sigpipe   = 13
 )
 
 var forwarded = map[os.Signal]int32{
-	syscall.SIGHUP: 1, syscall.SIGINT: sigint, syscall.SIGQUIT: 3, syscall.SIGUSR1: 10, syscall.SIGUSR2: 12, syscall.SIGTERM: 15,
+	syscall.SIGHUP: 1, syscall.SIGINT: sigint, syscall.SIGQUIT: 3, syscall.SIGUSR1: sigusr1, syscall.SIGUSR2: sigusr2, syscall.SIGTERM: 15,
 }
 
 const (
@@ -132,8 +134,11 @@ func killTree(ctx context.Context, c *client.Client, req *api.ExecRequest) error
 }
 
 func kill(ctx context.Context, c *client.Client, req *api.ExecRequest, number int32) error {
-	ctx, cancel := context.WithTimeout(ctx, killWait)
-	defer cancel()
+	if number != sigusr1 && number != sigusr2 { // these end nothing, so they wait out an outage as the stream does
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, killWait)
+		defer cancel()
+	}
 	_, err := c.KillExec(ctx, &api.KillExecRequest{Vm: req.Vm, RequestId: req.RequestId, Signal: number})
 	return err
 }
