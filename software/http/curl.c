@@ -14,7 +14,7 @@
 static const char usage[] =
 	"Usage: curl [options...] URL\n"
 	" -A, --user-agent NAME   Send this User-Agent\n"
-	"     --compressed        Accepted: responses are always unpacked\n"
+	"     --compressed        Unpack the response, even if -H names an Accept-Encoding\n"
 	" -d, --data DATA         POST DATA, or @FILE without its line ends\n"
 	"     --data-binary DATA  POST DATA, or @FILE as it is\n"
 	"     --data-raw DATA     POST DATA, even if it starts with @\n"
@@ -34,7 +34,7 @@ static const char usage[] =
 	" -w, --write-out FORMAT  Then print FORMAT, with %{http_code}, %{content_type} or %{url_effective}\n"
 	" -X, --request METHOD    Use this method\n";
 
-enum { DATA_BINARY = 256, DATA_RAW, JSON };
+enum { DATA_BINARY = 256, DATA_RAW, JSON, COMPRESSED };
 
 static const struct option options[] = {
 	{"user-agent", 1, 0, 'A'}, {"data", 1, 0, 'd'}, {"data-binary", 1, 0, DATA_BINARY}, {"data-raw", 1, 0, DATA_RAW},
@@ -42,7 +42,7 @@ static const struct option options[] = {
 	{"json", 1, 0, JSON}, {"location", 0, 0, 'L'}, {"max-time", 1, 0, 'm'}, {"remote-name", 0, 0, 'O'},
 	{"output", 1, 0, 'o'}, {"show-error", 0, 0, 'S'}, {"silent", 0, 0, 's'}, {"user", 1, 0, 'u'},
 	{"request", 1, 0, 'X'}, {"version", 0, 0, 'V'}, {"write-out", 1, 0, 'w'}, {"no-buffer", 0, 0, 'N'},
-	{"compressed", 0, 0, 'N'}, {0},
+	{"compressed", 0, 0, COMPRESSED}, {0},
 };
 
 static bool silent, show_error;
@@ -149,11 +149,20 @@ static struct curl_slist *with_default(struct curl_slist *headers, const char *l
 	return curl_slist_append(headers, line);
 }
 
+// The host unpacks a response only if it chose the encodings.
+static struct curl_slist *without_encodings(struct curl_slist *headers) {
+	struct curl_slist *rest = NULL;
+	for (struct curl_slist *item = headers; item; item = item->next)
+		if (strncasecmp(item->data, "Accept-Encoding:", strlen("Accept-Encoding:")))
+			rest = curl_slist_append(rest, item->data);
+	return rest;
+}
+
 int main(int argc, char **argv) {
 	CURL *curl = curl_easy_init();
 	struct curl_slist *headers = NULL;
 	const char *format = "";
-	bool json = false, named = false;
+	bool json = false, compressed = false, named = false;
 	curl_easy_setopt(curl, CURLOPT_USERAGENT, "curl/" LIBCURL_VERSION);
 	opterr = 0;
 	for (int option; (option = getopt_long(argc, argv, ":A:d:fH:hIiLm:NOo:Ssu:Vw:X:", options, NULL)) != -1;) {
@@ -163,6 +172,7 @@ int main(int argc, char **argv) {
 		case DATA_BINARY:
 		case DATA_RAW:
 		case 'd': add_data(option, optarg); break;
+		case COMPRESSED: compressed = true; break;
 		case 'f': curl_easy_setopt(curl, CURLOPT_FAILONERROR, 1L); break;
 		case 'H': headers = curl_slist_append(headers, optarg); break;
 		case 'I': curl_easy_setopt(curl, CURLOPT_NOBODY, 1L); // fall through
@@ -200,7 +210,7 @@ int main(int argc, char **argv) {
 		curl_easy_setopt(curl, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)data_size);
 	}
 	curl_easy_setopt(curl, CURLOPT_URL, url);
-	curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers);
+	curl_easy_setopt(curl, CURLOPT_HTTPHEADER, compressed ? without_encodings(headers) : headers);
 	curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, emit);
 	curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, error);
 	CURLcode code = curl_easy_perform(curl);

@@ -35,3 +35,4 @@ curl -s "$url/cut" || echo failed
 curl -sN -o /dev/null -w '%{http_code} 100%%\t%{content_type}\n' "$1/status/404"
 curl -sfL -w '%{response_code} %{url_effective}\n' "$1/status/302?to=/status/500" || echo "status $?"
 curl -s --compressed "$1/big" | cksum
+curl -s -H 'accept-encoding: gzip, br' --compressed "$1/big" | cksum
