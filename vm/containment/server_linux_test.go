@@ -104,12 +104,17 @@ type offender struct {
 	id  string
 }
 
+// longestStall tells a VM that is held up from a machine that is merely busy.
+const longestStall = 30 * time.Second
+
 // contain runs a test in a new VM. Meanwhile the bystander must keep answering, and
 // afterwards the VM must be deleted, and all that it took given back.
 func (s *server) contain(t *testing.T, limits *api.Limits, offend func(*offender)) {
 	ctx, cancel := context.WithTimeout(t.Context(), vmtest.Patience)
 	defer cancel()
 	ask := func() bool {
+		ctx, cancel := context.WithTimeout(ctx, longestStall)
+		defer cancel()
 		response, err := s.client.Exec(ctx, &api.ExecRequest{Vm: "bystander", Argv: []string{"bash", "-c", "echo $((6*7)) >f; cat f"}})
 		return assert.NoError(t, err) && assert.Equal(t, "42\n", string(response.Stdout))
 	}
