@@ -75,10 +75,13 @@ func (k *Kernel) Throttle(w *Waiter) error {
 		return nil
 	}
 	k.account()
-	if unsaved >= commitAfter {
+	// Every commit scans the processes that ran, so a large one that writes a large file would take
+	// time in the product of the two. While the host has room, it gets longer between them.
+	slack := max(min(k.memory/2, (k.host.budget-k.host.Memory())/4), 0)
+	if unsaved >= commitAfter+slack {
 		k.config.Commit()
 	}
-	if unsaved+k.inFlight < stallAfter {
+	if unsaved+k.inFlight < stallAfter+2*slack {
 		return nil
 	}
 	if k.failed > k.durable {
