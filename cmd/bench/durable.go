@@ -76,4 +76,15 @@ func startUp(b *bench) {
 		}
 	}
 	versus(fmt.Sprintf("Start with %d sleeping VMs, against none", vms), times[1].median(), times[0].median(), atMost(1.1))
+
+	for _, program := range []string{"git", "vim"} {
+		b.inN(fmt.Sprintf("The first `%s --version` after a start", program), repeat(5, func() time.Duration {
+			check(empty.Restart(b.ctx))
+			defer func() { check(empty.Stop()) }()
+			s := b.adopt(empty.Server)
+			s.settle()
+			vm := s.create()
+			return timed(func() { s.bash(vm, program+" --version") })
+		}).median(), noTarget)
+	}
 }

@@ -54,6 +54,7 @@ func pi(b *bench) {
 	}
 	b.inN("Echo while a 6 KB reply streams, p50", echoes.median(), atMost(50))
 	b.inN("Echo while a 6 KB reply streams, p95", echoes.percentile(95), atMost(50))
+	b.inN("Echo while a 6 KB reply streams, the slowest", echoes.percentile(100), noTarget)
 }
 
 // installPi installs the release that the image's is built from, and returns its script.
