@@ -244,7 +244,9 @@ func (m *Machine) Status() (s Status) {
 
 func (m *Machine) usage() *api.Usage {
 	usage := m.k.Usage()
-	usage.Shells = int64(len(m.shells))
+	if usage.Shells = int64(len(m.shells)); usage.Shells > 0 {
+		usage.NewestShellId = m.shells[usage.Shells-1].id
+	}
 	return usage
 }
 

@@ -165,7 +165,7 @@ func TestVMsFromCreationToDeletion(t *testing.T) {
 	assert.Equal(t, "VM_STATE_ASLEEP", vm.State)
 	assert.Equal(t, []string{"example.net", "example.org"}, vm.AllowedHosts)
 	assert.Subset(t, vm.Limits, map[string]string{"memory_bytes": "67108864", "shells": "2", "processes": "100"})
-	assert.Contains(t, c.ok("inspect", "small"), "of 64 MiB")
+	assert.Regexp(t, `(?s)of 64 MiB.*descriptors +0 of 1024`, c.ok("inspect", "small"))
 	c.ok("update", "small", "--reset-limits")
 	assert.Equal(t, c.inspect("dev").Limits, c.inspect("small").Limits)
 

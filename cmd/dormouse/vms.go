@@ -100,6 +100,7 @@ func (r *remote) inspect() *cobra.Command {
 			fmt.Sprintf("inodes\t%d of %d", use.GetInodes(), limit.GetInodes()),
 			fmt.Sprintf("processes\t%d of %d", use.GetProcesses(), limit.GetProcesses()),
 			fmt.Sprintf("shells\t%d of %d", use.GetShells(), limit.GetShells()),
+			fmt.Sprintf("descriptors\t%d of %d, in the process with most", use.GetDescriptors(), limit.GetDescriptors()),
 			"allowed hosts\t"+cmp.Or(strings.Join(vm.GetAllowedHosts(), " "), "none"),
 		)
 	})

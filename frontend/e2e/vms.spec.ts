@@ -49,6 +49,30 @@ test("two tabs are two shells in one VM, and the selection is remembered", async
   expect(terminal.vm).toBeNull();
 });
 
+test("tabs follow another client that swaps one shell for another between two polls", async ({
+  open,
+  page,
+  server,
+  visit,
+}) => {
+  const terminal = await open("actor");
+  // An ended shell has no stream left that could tell the page anything.
+  await terminal.type("exit 1\n");
+  await terminal.runs("exit 1");
+
+  const swap = async () => {
+    await server.cli("close", terminal.vm, terminal.shell);
+    const other = await visit(`${server.url}/actor.html?screenreader#token=${server.token}`);
+    await other.page.getByRole("navigation", { name: "VMs" }).locator("strong").click();
+    await other.launch();
+    await other.type("echo new\n");
+  };
+  let swapped: Promise<void>;
+  await page.route(/GetVM/, (route) => (swapped ??= swap()).then(() => route.continue()));
+  await terminal.showsLine("new");
+  await expect(page.getByRole("tab")).toHaveCount(1);
+});
+
 test("rename, sleep, fork and delete", async ({ open, page, server }) => {
   const terminal = await open("actor");
   const entry = (name: string) => page.getByRole("link", { name: new RegExp(`^${name} `) });

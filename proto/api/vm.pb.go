@@ -314,7 +314,12 @@ type Usage struct {
 	// See Limits.processes.
 	Processes int64 `protobuf:"varint,4,opt,name=processes,proto3" json:"processes,omitempty"`
 	// See Limits.shells.
-	Shells        int64 `protobuf:"varint,5,opt,name=shells,proto3" json:"shells,omitempty"`
+	Shells int64 `protobuf:"varint,5,opt,name=shells,proto3" json:"shells,omitempty"`
+	// The most descriptors that any one process has open.
+	Descriptors int64 `protobuf:"varint,6,opt,name=descriptors,proto3" json:"descriptors,omitempty"`
+	// The ID of its newest shell. Whenever the list of shells changes, this or their number does, so a client can
+	// follow the list without calling ListShells, which keeps the VM awake.
+	NewestShellId string `protobuf:"bytes,7,opt,name=newest_shell_id,json=newestShellId,proto3" json:"newest_shell_id,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -382,6 +387,20 @@ func (x *Usage) GetShells() int64 {
 		return x.Shells
 	}
 	return 0
+}
+
+func (x *Usage) GetDescriptors() int64 {
+	if x != nil {
+		return x.Descriptors
+	}
+	return 0
+}
+
+func (x *Usage) GetNewestShellId() string {
+	if x != nil {
+		return x.NewestShellId
+	}
+	return ""
 }
 
 // Asks for a new, empty VM.
@@ -1078,14 +1097,16 @@ const file_dormouse_v1_vm_proto_rawDesc = "" +
 	"\vdescriptors\x18\x06 \x01(\x03R\vdescriptors\x12!\n" +
 	"\foutput_bytes\x18\a \x01(\x03R\voutputBytes\x12%\n" +
 	"\x0eargument_bytes\x18\b \x01(\x03R\rargumentBytes\x12)\n" +
-	"\x10executable_bytes\x18\t \x01(\x03R\x0fexecutableBytes\"\x97\x01\n" +
+	"\x10executable_bytes\x18\t \x01(\x03R\x0fexecutableBytes\"\xe1\x01\n" +
 	"\x05Usage\x12!\n" +
 	"\fmemory_bytes\x18\x01 \x01(\x03R\vmemoryBytes\x12\x1d\n" +
 	"\n" +
 	"file_bytes\x18\x02 \x01(\x03R\tfileBytes\x12\x16\n" +
 	"\x06inodes\x18\x03 \x01(\x03R\x06inodes\x12\x1c\n" +
 	"\tprocesses\x18\x04 \x01(\x03R\tprocesses\x12\x16\n" +
-	"\x06shells\x18\x05 \x01(\x03R\x06shells\"\x96\x01\n" +
+	"\x06shells\x18\x05 \x01(\x03R\x06shells\x12 \n" +
+	"\vdescriptors\x18\x06 \x01(\x03R\vdescriptors\x12&\n" +
+	"\x0fnewest_shell_id\x18\a \x01(\tR\rnewestShellId\"\x96\x01\n" +
 	"\x0fCreateVMRequest\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12+\n" +
 	"\x06limits\x18\x02 \x01(\v2\x13.dormouse.v1.LimitsR\x06limits\x12#\n" +

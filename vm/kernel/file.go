@@ -123,6 +123,7 @@ func (p *Process) install(fd int, f *File, closeOnExec bool) {
 		p.descriptors = append(p.descriptors, make([]descriptor, fd+1-len(p.descriptors))...)
 	}
 	p.descriptors[fd] = descriptor{f, closeOnExec}
+	p.descriptorCount++
 }
 
 func (p *Process) close(fd int) error {
@@ -131,6 +132,7 @@ func (p *Process) close(fd int) error {
 		return err
 	}
 	p.descriptors[fd] = descriptor{}
+	p.descriptorCount--
 	p.k.dropLocks(f.inode, lockOwner{pid: p.pid})
 	p.k.release(f)
 	return nil

@@ -149,7 +149,11 @@ func fileLimit(limits *api.Limits) fs.Usage {
 // Usage returns what the VM uses, shells aside.
 func (k *Kernel) Usage() *api.Usage {
 	files := k.Files.Used()
-	return &api.Usage{MemoryBytes: k.memory, FileBytes: files.Bytes, Inodes: files.Inodes, Processes: int64(len(k.processes))}
+	usage := &api.Usage{MemoryBytes: k.memory, FileBytes: files.Bytes, Inodes: files.Inodes, Processes: int64(len(k.processes))}
+	for _, p := range k.processes {
+		usage.Descriptors = max(usage.Descriptors, p.descriptorCount)
+	}
+	return usage
 }
 
 // Activity returns since when no process has run, and when one next will if

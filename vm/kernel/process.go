@@ -31,10 +31,11 @@ type Process struct {
 	terminal *Terminal // its controlling terminal
 
 	inheritance
-	cwd         *fs.Inode
-	descriptors []descriptor
-	signals     signals
-	alarm       alarm
+	cwd             *fs.Inode
+	descriptors     []descriptor
+	descriptorCount int64 // so that Usage need not walk every table
+	signals         signals
+	alarm           alarm
 
 	startTime   int64
 	cpu         int64
@@ -156,6 +157,7 @@ func (p *Process) beget(cwd *fs.Inode, descriptors []descriptor) *Process {
 	for _, d := range child.descriptors {
 		if d.file != nil {
 			d.file.references++
+			child.descriptorCount++
 		}
 	}
 	p.children = append(p.children, child)

@@ -7,7 +7,7 @@ import { type VM, VMState } from "../gen/dormouse/v1/vm";
 
 /**
  * Follows a VM's shells. Listing them wakes the VM, and polling would keep it awake for ever, so they are listed when
- * the VM is chosen, and after that only when it is awake and counts other shells than the page has.
+ * the VM is chosen, and after that only when it is awake and their number or the newest is not what the page has.
  */
 export function useShells(client: ServerClient, vm: VM) {
   const queryKey = ["shells", vm.id];
@@ -18,11 +18,12 @@ export function useShells(client: ServerClient, vm: VM) {
     refetchInterval: ({ state }) => state.status === "error" && pollInterval,
   });
 
-  const counted = vm.state === VMState.AWAKE ? vm.usage?.shells : undefined;
+  const reported = vm.state === VMState.AWAKE && vm.usage && `${vm.usage.shells} ${vm.usage.newestShellId}`;
+  const listed = query.data && `${query.data.length} ${query.data.at(-1)?.id ?? ""}`;
   const reconcile = useEffectEvent(() => {
-    if (query.data && counted !== undefined && counted !== query.data.length) void query.refetch();
+    if (reported && listed && reported !== listed) void query.refetch();
   });
-  useEffect(() => reconcile(), [counted, query.data?.length]);
+  useEffect(() => reconcile(), [reported, listed]);
 
   const edit = (change: (shells: Shell[]) => Shell[]) => {
     // A listing that is on its way may be from before the change.
