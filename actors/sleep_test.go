@@ -156,3 +156,22 @@ func TestIdleVMsMakeRoomForNewOnes(t *testing.T) {
 	n.write("a", shells["a"], "echo kept ${#x}\n")
 	n.watch("a", shells["a"]).shows(t, "kept 4000000")
 }
+
+func TestANodeThatIsFullOfBusyVMsRefusesMore(t *testing.T) {
+	// The host has no budget of its own, so that one guest can take the node past its.
+	n := start(t, actors.Config{Host: vmtest.NewHost(t, 0), MemoryBudget: 16 << 20})
+	n.create("sleeper")
+	n.run("sleeper", "echo kept >f")
+	n.sleep("sleeper")
+	n.create("busy")
+	n.run("busy", "mkfifo never; exec 3<>never; printf -v x %17000000s; while :; do read -rt 0.05 -u3; done &>/dev/null &")
+
+	_, err := n.CreateVM(n.ctx, &api.CreateVMRequest{Name: "new"})
+	actorstest.RequireStatus(t, err, codes.ResourceExhausted, "used up by busy VMs")
+	_, err = n.Exec(n.ctx, actorstest.Bash("sleeper", "true"))
+	actorstest.RequireStatus(t, err, codes.ResourceExhausted, "used up by busy VMs")
+
+	n.delete("busy")
+	n.create("new")
+	require.Equal(t, "kept\n", n.run("sleeper", "cat f"))
+}

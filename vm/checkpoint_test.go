@@ -24,12 +24,27 @@ import (
 	"dormouse/vm/vmtest"
 )
 
+// held stops itself with a signal that is blocked and pending, and its child then becomes a zombie.
+const held = `#!/usr/bin/env -S --block-signal=USR1 bash
+(until grep -q '^State:.T' /proc/$$/status; do sleep 0.01; done; exit 3) &
+kill -USR1 $$
+kill -STOP $$
+wait $!
+echo reaped $?
+exec env --default-signal=USR1 echo the signal was lost
+`
+
 // busyVM returns a VM with one of everything that a checkpoint holds.
 func busyVM(t testing.TB) (*vmtest.VM, *vmtest.Shell) {
 	v := vmtest.New(t)
 	s := v.Open()
 	s.Type("x=42; f() { echo \"f$x\"; }; mkfifo gate; exec 7>ghost 8<ghost 9</proc/self/status; rm ghost; echo boo >&7\r")
 	s.Expect("$ ")
+	v.WriteFile("/tmp/held", 0o755, []byte(held))
+	s.Type("/tmp/held\r")
+	s.Expect("Stopped")
+	s.Expect("$ ")
+	v.Run("until ps -eo stat=,comm= | grep -q '^Z.*bash'; do sleep 0.01; done")
 	s.Type("seq 100000 | { read -r <gate; tail -n 1 >last; } & timeout 1000 cat\r")
 	s.ExpectProgram("timeout")
 	s.Type("\x1a")
@@ -41,9 +56,10 @@ func busyVM(t testing.TB) (*vmtest.VM, *vmtest.Shell) {
 }
 
 func requireCarriesOn(s *vmtest.Shell) {
-	s.Type("8; echo >gate; wait %1; cat last; fg\r")
+	s.Type("8; echo >gate; wait %2; cat last; ps -eo stat= | grep -c Z; fg %1; fg\r")
 	s.Expect("f42\r\nboo\r\n")
-	s.Expect("100000\r\n")
+	s.Expect("100000\r\n1\r\n")
+	s.Expect("reaped 3\r\nUser defined signal 1")
 	s.ExpectProgram("timeout")
 	s.Type("again\r")
 	s.Expect("again\r\nagain\r\n")
@@ -352,6 +368,16 @@ func forge(t testing.TB, blobs *blob.Memory, root blob.Hash, change func([]byte)
 	return forged.Hash
 }
 
+// forgeMachine is forge with a change to the root's message.
+func forgeMachine(t testing.TB, blobs *blob.Memory, root blob.Hash, change func(*checkpoint.Machine)) blob.Hash {
+	return forge(t, blobs, root, func(payload []byte) []byte {
+		var m checkpoint.Machine
+		require.NoError(t, blob.Unmarshal(payload, &m))
+		change(&m)
+		return blob.Marshal(&m)
+	})
+}
+
 func TestAForgedOrNewerCheckpointIsRefusedByName(t *testing.T) {
 	t.Parallel()
 	v, _ := busyVM(t)
@@ -370,12 +396,7 @@ func TestAForgedOrNewerCheckpointIsRefusedByName(t *testing.T) {
 		"a signal is unknown":       func(m *checkpoint.Machine) { m.Kernel.Processes[0].Signals.Actions[0].Signal = 65 },
 		"a vfork parent is missing": func(m *checkpoint.Machine) { m.Kernel.Processes[0].VforkParent = 1 },
 	} {
-		_, err := vmtest.Host(t).Verify(t.Context(), v.Store, forge(t, &v.Store.Memory, root, func(payload []byte) []byte {
-			var m checkpoint.Machine
-			require.NoError(t, blob.Unmarshal(payload, &m))
-			change(&m)
-			return blob.Marshal(&m)
-		}), nil)
+		_, err := vmtest.Host(t).Verify(t.Context(), v.Store, forgeMachine(t, &v.Store.Memory, root, change), nil)
 		require.ErrorContains(t, err, cause)
 	}
 }

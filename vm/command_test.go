@@ -195,6 +195,37 @@ func TestOutputBeyondTheLimitIsMarked(t *testing.T) {
 	require.Zero(t, response.Exit.Code)
 }
 
+func TestAProgramWithNoRoomIsRefusedByCause(t *testing.T) {
+	t.Parallel()
+	for cause, v := range map[string]*vmtest.VM{
+		"memory_bytes":               vmtest.NewOn(t, vmtest.Host(t), vm.Config{Limits: &api.Limits{MemoryBytes: 1000}}),
+		"the server's memory budget": vmtest.NewOn(t, vmtest.NewHost(t, 1000), vm.Config{}),
+	} {
+		requireRefused(t, v, &machine.RunCommand{Command: script("id", "true")}, status.ResourceExhausted, cause)
+		requireRefused(t, v, new(api.OpenShellRequest), status.ResourceExhausted, cause)
+	}
+
+	v := vmtest.NewOn(t, vmtest.Host(t), vm.Config{Limits: &api.Limits{Processes: 1}})
+	v.Open()
+	requireRefused(t, v, &machine.RunCommand{Command: script("id", "true")}, status.ResourceExhausted, "processes")
+}
+
+func TestUsageCountsTheDescriptorsOfTheProcessWithMost(t *testing.T) {
+	t.Parallel()
+	v := vmtest.New(t)
+	descriptors := func() int64 { return v.Machine().Status().Usage.Descriptors }
+	v.Open("cat")
+	require.EqualValues(t, 3, descriptors())
+	s := v.Open("bash", "-c", "exec 5</ 6</ 100</ 6</ 5<&-; (exec 7</ 8</; echo child; read -r); echo parent; read -r")
+	s.Expect("child")
+	require.EqualValues(t, 7, descriptors())
+	v.Restart()
+	require.EqualValues(t, 7, descriptors())
+	s.Type("\r")
+	s.Expect("parent")
+	require.EqualValues(t, 5, descriptors())
+}
+
 func TestCommandsRefuseBadInput(t *testing.T) {
 	t.Parallel()
 	v := vmtest.New(t)

@@ -13,6 +13,8 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
 
 	"dormouse/proto/api"
 	"dormouse/vm/vmtest/wat"
@@ -76,6 +78,7 @@ func TestTab(t *testing.T) {
 		"recursion is not bound by the Worker's stack":    testRecursion,
 		"traps become signals":                            testTraps,
 		"a spinning guest shares the Worker":              testSpinning,
+		"limits hold":                                     testLimits,
 		"HTTP goes through fetch":                         testFetch,
 	} {
 		t.Run(name, func(t *testing.T) { test(t, create(t, tab)) })
@@ -125,6 +128,22 @@ func testSpinning(t *testing.T, m machine) {
 	m.install("spin", `(func (export "_start") (loop (br 0)))`)
 	m.run(`for i in {1..20}; do ./spin & done >/dev/null 2>&1; yes 2>/dev/null | cat >/dev/null 2>&1 &`)
 	require.Equal(t, "100\n", create(t, m.tab).run(`sleep 0.01; seq 100 | wc -l`))
+}
+
+func testLimits(t *testing.T, m machine) {
+	require.Equal(t, "1023\n", m.run(`while exec {fd}</dev/null; do :; done 2>errors; echo $fd`))
+	require.Contains(t, m.run(`cat errors`), "Too many open files")
+
+	// Bash exits once it gives up on a fork, which would leave room for one more.
+	m.run(`mkfifo never; exec 3<>never; (trap 'read -ru3' EXIT; while :; do read -ru3 & done) &>/dev/null &`)
+	require.Eventually(t, func() bool {
+		vm, err := m.tab.GetVM(deadline(t), &api.GetVMRequest{Vm: m.id})
+		return err == nil && vm.Usage.Processes == vm.Limits.Processes
+	}, 3*time.Minute, 10*time.Millisecond)
+	_, err := m.tab.Exec(deadline(t), &api.ExecRequest{Vm: m.id, Argv: []string{"true"}})
+	require.Equal(t, codes.ResourceExhausted, status.Code(err))
+	require.ErrorContains(t, err, "processes")
+	require.Equal(t, "room\n", create(t, m.tab).run("echo room | cat"))
 }
 
 func testFetch(t *testing.T, m machine) {

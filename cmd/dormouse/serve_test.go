@@ -50,6 +50,20 @@ func TestTheLocalCLIFindsItsServerAndToken(t *testing.T) {
 	assert.Equal(t, os.FileMode(0o700), info.Mode().Perm())
 }
 
+func TestTheServersEnvironmentStaysOutOfGuests(t *testing.T) {
+	t.Setenv("CANARY", "sings") // the server and the CLI both inherit it, and both have DORMOUSE_TOKEN
+	c := serve(t)
+	shell := c.window(100, "shell", "dev")
+	shell.until("$ ")
+	shell.press("env; echo end-$?\r")
+	for _, env := range []string{shell.until("end-0"), c.ok("exec", "dev", "env")} {
+		assert.Contains(t, env, "HOME=/home/user")
+		for _, private := range []string{"CANARY", "DORMOUSE_", c.Token} {
+			assert.NotContains(t, env, private)
+		}
+	}
+}
+
 func TestServeRefusesBadSettings(t *testing.T) {
 	for flags, cause := range map[string]string{
 		"--listen 6420":            "--listen",
