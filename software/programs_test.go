@@ -34,6 +34,10 @@ func buildForGuest(t *testing.T, args ...string) []byte {
 	return build(t, []string{strings.TrimSpace(string(cc)), "-O2"}, args...)
 }
 
+func buildGoForWASI(t *testing.T) []byte {
+	return build(t, []string{"env", "GOOS=wasip1", "GOARCH=wasm", "go", "build"}, "./testdata/wasi")
+}
+
 func TestLibcAgreesWithPlainVersionsOfItself(t *testing.T) {
 	t.Parallel()
 	v := vmtest.New(t)
@@ -61,7 +65,7 @@ func TestGoProgramForWASIRunsLikeAnyCommand(t *testing.T) {
 		return
 	}
 	v := vmtest.New(t)
-	v.WriteFile("/usr/local/bin/tool", 0o755, build(t, []string{"env", "GOOS=wasip1", "GOARCH=wasm", "go", "build"}, "./testdata/wasi"))
+	v.WriteFile("/usr/local/bin/tool", 0o755, buildGoForWASI(t))
 
 	assert.Equal(t, "é\né\n1177790\n", v.Run("echo é | tool twice; seq 100000 | tool twice | wc -c"))
 	assert.Equal(t, "hi", v.Run("GREETING=hi tool world"))
@@ -81,6 +85,15 @@ func TestGoProgramForWASIRunsLikeAnyCommand(t *testing.T) {
 	shell.Expect("$ ")
 	shell.Type("echo status $?\r")
 	shell.Expect("status 130")
+}
+
+func TestCProgramForWASIRunsLikeAnyCommand(t *testing.T) {
+	t.Parallel()
+	v := vmtest.New(t)
+	v.WriteFile("/usr/local/bin/tool", 0o755, build(t, []string{"clang-19", "--target=wasm32-wasi", "-O2"}, "testdata/wasi.c"))
+	assert.Equal(t, "é\nhi there\n", v.Run("mkdir d; cd d; echo there | GREETING='hi ' tool é; cat é"))
+	assert.Equal(t, "hi", v.Run("GREETING=hi tool /tmp/far >/dev/null; cat /tmp/far"))
+	assert.Equal(t, vmtest.Result{Stderr: "missing/x: No such file or directory\n", Code: 3}, v.Try("tool missing/x"))
 }
 
 func TestRipgrepAndFd(t *testing.T) {
