@@ -1,5 +1,6 @@
 import { once } from "node:events";
-import { createServer } from "node:http";
+import { readFile } from "node:fs/promises";
+import { createServer, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
 import { join } from "node:path";
 import sirv from "sirv";
@@ -16,13 +17,23 @@ export class Site {
   readonly requests: string[] = [];
   /** Paths that it answers with 503. */
   failing?: RegExp;
+  /** Until this resolves, the image's large files stop halfway. */
+  held?: Promise<unknown>;
   private readonly files = sirv(siteFolder, { etag: true });
   private readonly listener = createServer((request, response) => {
     const path = request.url.startsWith(`${subPath}/`) ? request.url.slice(subPath.length) : `/../${request.url}`;
     this.requests.push(`${request.method} ${path}`);
     if (this.failing?.test(path)) return response.writeHead(503).end();
+    if (this.held && path.startsWith("/image/")) return void this.sendInHalves(path, response);
     this.files(Object.assign(request, { url: path }), response);
   });
+
+  private async sendInHalves(path: string, response: ServerResponse) {
+    const file = await readFile(join(siteFolder, path));
+    response.writeHead(200, { "Content-Length": file.length }).write(file.subarray(0, file.length >> 1));
+    if (file.length > 50_000) await this.held;
+    response.end(file.subarray(file.length >> 1));
+  }
 
   async start() {
     await once(this.listener.listen(0, "127.0.0.1"), "listening");

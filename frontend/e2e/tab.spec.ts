@@ -124,6 +124,33 @@ test("a download that fails is reported and can be retried", async ({ page, site
   await terminal.showsLine("42");
 });
 
+test("a package's download shows its progress", async ({ open, page, site }) => {
+  const terminal = await open("browser");
+  let release: (value?: unknown) => void;
+  site.held = new Promise((resolve) => (release = resolve));
+  await terminal.type("jq -n '6 * 7'\n");
+  const progress = page.getByRole("progressbar", { name: "Downloading jq" });
+  await expect(progress).toBeVisible();
+  await expect.poll(() => progress.evaluate((bar: HTMLProgressElement) => bar.position)).toBeCloseTo(0.5);
+  release();
+  await terminal.showsLine("42");
+  await expect(progress).toHaveCount(0);
+});
+
+test("on a static host, the pages run no inline script and reach no other origin", async ({ site, visit }) => {
+  for (const name of ["index", "actor", "browser"]) {
+    const { page } = await visit(`${site.url}/${name}.html`);
+    await page.evaluate(() => {
+      document.head.append(Object.assign(document.createElement("script"), { text: "document.title = 'inline'" }));
+    });
+    expect(await page.title()).not.toBe("inline");
+    const reach = (host: string) =>
+      page.evaluate((url) => fetch(url, { mode: "no-cors" }).then(() => {}), site.url.replace("127.0.0.1", host));
+    await reach("127.0.0.1");
+    await expect(reach("other.test")).rejects.toThrow("Failed to fetch");
+  }
+});
+
 test("a browser is told what it lacks", async ({ page, site }) => {
   await page.addInitScript(() => delete globalThis.WebAssembly);
   await page.goto(`${site.url}/browser.html`);
