@@ -19,7 +19,7 @@ export class Site {
   failing?: RegExp;
   /** Until this resolves, the image's large files stop halfway. */
   held?: Promise<unknown>;
-  private readonly files = sirv(siteFolder, { etag: true });
+  private files = sirv(siteFolder, { etag: true });
   private readonly listener = createServer((request, response) => {
     const path = request.url.startsWith(`${subPath}/`) ? request.url.slice(subPath.length) : `/../${request.url}`;
     this.requests.push(`${request.method} ${path}`);
@@ -39,6 +39,11 @@ export class Site {
     await once(this.listener.listen(0, "127.0.0.1"), "listening");
     this.url = `http://127.0.0.1:${(this.listener.address() as AddressInfo).port}${subPath}`;
     return this;
+  }
+
+  /** Serves another build of the pages from now on. */
+  publish(folder: string) {
+    this.files = sirv(folder, { etag: true });
   }
 
   stop() {
