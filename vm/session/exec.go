@@ -8,6 +8,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"google.golang.org/protobuf/proto"
+
 	"dormouse/proto/api"
 	"dormouse/proto/machine"
 	"dormouse/vm/status"
@@ -17,10 +19,8 @@ import (
 func newRun(c *api.ExecRequest, stream bool) *machine.RunCommand {
 	run := &machine.RunCommand{Command: c, Stream: stream}
 	if run.Transient = c.GetRequestId() == ""; run.Transient {
-		run.Command = &api.ExecRequest{
-			Argv: c.GetArgv(), Cwd: c.GetCwd(), Env: c.GetEnv(), Stdin: c.GetStdin(), StdinComplete: c.GetStdinComplete(),
-			Timeout: c.GetTimeout(), RequestId: rand.Text(),
-		}
+		run.Command = &api.ExecRequest{RequestId: rand.Text()}
+		proto.Merge(run.Command, c)
 	}
 	return run
 }
