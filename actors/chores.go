@@ -65,18 +65,17 @@ func (n *Node) ringDue(ctx context.Context) time.Duration {
 
 var collection = store.Collection{Spacing: 30 * time.Second, Grace: 15 * time.Second}
 
-// collect deletes unreferenced blobs from time to time, but not while nothing changes, and for at most a
-// twentieth of the time.
+// collect deletes unreferenced blobs from time to time, but not while nothing changes.
 func (n *Node) collect(ctx context.Context) {
 	for plan := collection; pause(ctx, plan.Spacing); {
 		if !n.garbage.Swap(false) {
 			continue
 		}
 		start := time.Now()
-		deleted, err := n.store.Collect(ctx, plan)
-		n.metrics.collected.Add(float64(deleted))
+		done, err := n.store.Collect(ctx, plan)
+		n.metrics.collected.Add(float64(done.Deleted))
 		if err == nil {
-			plan.Spacing = max(collection.Spacing, 20*(time.Since(start)-plan.Grace))
+			plan.Spacing = spacingAfter(done, time.Since(start)-plan.Grace)
 			continue
 		}
 		n.garbage.Store(true)
@@ -84,4 +83,11 @@ func (n *Node) collect(ctx context.Context) {
 			n.log.Warn("could not collect unreferenced blobs", "error", err)
 		}
 	}
+}
+
+// spacingAfter keeps the work on live blobs to a twentieth of the time. Deleting does not count, since waiting makes
+// no less of it: under steady churn, each collection would put off the next for longer while the disk filled.
+func spacingAfter(done store.Collected, took time.Duration) time.Duration {
+	live := float64(done.Kept) / float64(max(done.Kept+done.Deleted, 1))
+	return max(collection.Spacing, time.Duration(20*live*float64(took)))
 }

@@ -20,7 +20,10 @@ type Collection struct {
 	Grace time.Duration
 }
 
-// Collect deletes the blobs that nothing references, and returns how many. It marks and sweeps while commits,
+// Collected counts the blobs that a collection met.
+type Collected struct{ Kept, Deleted int }
+
+// Collect deletes the blobs that nothing references. It marks and sweeps while commits,
 // forks, exports and imports carry on:
 //
 //  1. It starts a new generation, and waits for the writes that may have seen the old one.
@@ -29,7 +32,7 @@ type Collection struct {
 //
 // A later root consists of blobs under a root that was read, which are marked, and of blobs written since, which
 // carry the new generation or one that an upload's pin protects.
-func (s *Store) Collect(ctx context.Context, c Collection) (deleted int, err error) {
+func (s *Store) Collect(ctx context.Context, c Collection) (done Collected, err error) {
 	var horizon int64
 	err = s.write(ctx, func(tx session) error {
 		err := tx.get(`UPDATE collector SET generation = generation + 1, started = `+s.now+`
@@ -43,29 +46,30 @@ func (s *Store) Collect(ctx context.Context, c Collection) (deleted int, err err
 		return tx.exec(`DELETE FROM pins WHERE expires < ` + s.now)
 	})
 	if err != nil {
-		return 0, err
+		return done, err
 	}
 	if err := s.settle(ctx); err != nil {
-		return 0, err
+		return done, err
 	}
 	roots, horizon, err := s.roots(ctx, horizon)
 	if err != nil {
-		return 0, err
+		return done, err
 	}
 	marked, err := s.mark(ctx, roots)
 	if err != nil {
-		return 0, err
+		return done, err
 	}
 	if err := pause(ctx, c.Grace); err != nil {
-		return 0, err
+		return done, err
 	}
-	if deleted, err = s.sweep(ctx, marked, horizon); err != nil {
-		return deleted, err
+	done.Kept = len(marked)
+	if done.Deleted, err = s.sweep(ctx, marked, horizon); err != nil {
+		return done, err
 	}
 	if err := s.compactPacks(ctx); err != nil {
-		return deleted, err
+		return done, err
 	}
-	return deleted, s.shrink(ctx)
+	return done, s.shrink(ctx)
 }
 
 // roots returns what VMs and pins reference, and lowers the horizon to the oldest generation that a pin protects.

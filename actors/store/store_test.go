@@ -99,9 +99,9 @@ func (f *fixture) check(root blob.Hash) error {
 }
 
 func (f *fixture) collect() int {
-	deleted, err := f.Collect(f.ctx, Collection{})
+	done, err := f.Collect(f.ctx, Collection{})
 	require.NoError(f.t, err)
-	return deleted
+	return done.Deleted
 }
 
 func (f *fixture) blobCount() (count int) {
