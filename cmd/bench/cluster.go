@@ -21,12 +21,8 @@ func cluster(b *bench) {
 	}
 
 	direct.bash(vm.Id, makeText)
-	near := timeTerminal(func() screen { return direct.open(vm.Id) })
-	// Together the two rounds would open more shells than a VM may have.
-	for _, shell := range must(direct.ListShells(b.ctx, &api.ListShellsRequest{Vm: vm.Id})).Shells {
-		must(direct.CloseShell(b.ctx, &api.CloseShellRequest{Vm: vm.Id, ShellId: shell.Id}))
-	}
-	far := timeTerminal(func() screen { return through.open(vm.Id) })
+	times := timeTerminals(func() screen { return direct.open(vm.Id) }, func() screen { return through.open(vm.Id) })
+	near, far := times[0], times[1]
 	versus("Keystroke echo through another node, p50", far.echoes.median(), near.echoes.median(), atMost(2))
 	versus("Keystroke echo through another node, p99", far.echoes.percentile(99), near.echoes.percentile(99), noTarget)
 	row("Terminal output through another node", showTime(far.output), showTime(near.output), ratio(near.output, far.output), "×", atLeast(0.5))

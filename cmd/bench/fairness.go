@@ -18,17 +18,17 @@ func fairness(b *bench) {
 	shell := s.shell(vm)
 
 	s.open(other, "bash", "-c", "for i in {1..100}; do while :; do :; done & done; echo spinning; wait").until("", "spinning")
-	echoes := shell.echoes()
-	b.inN("Echo with 100 spinning processes in another VM, p50", echoes.median(), noTarget)
-	b.inN("Echo with 100 spinning processes in another VM, p99", echoes.percentile(99), atMost(10))
+	times := echoes(20, shell)[0]
+	b.inN("Echo with 100 spinning processes in another VM, p50", times.median(), noTarget)
+	b.inN("Echo with 100 spinning processes in another VM, p99", times.percentile(99), atMost(10))
 	s.delete(other)
 
 	s.open(vm, "bash", "-c", churn).until("", "full")
 	// A busy VM commits every five seconds, and the samples must take in a few.
-	echoes = nil
+	times = nil
 	for start := time.Now(); time.Since(start) < 15*time.Second; {
-		echoes = append(echoes, shell.echoes()...)
+		times = append(times, echoes(20, shell)[0]...)
 	}
-	b.inN("Echo beside a busy 256 MiB process in the same VM, p99", echoes.percentile(99), noTarget)
-	b.inN("Echo beside a busy 256 MiB process in the same VM, worst", echoes.percentile(100), noTarget)
+	b.inN("Echo beside a busy 256 MiB process in the same VM, p99", times.percentile(99), noTarget)
+	b.inN("Echo beside a busy 256 MiB process in the same VM, worst", times.percentile(100), noTarget)
 }

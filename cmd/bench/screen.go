@@ -37,17 +37,23 @@ func (s screen) until(keys, text string) (count int) {
 	}
 }
 
-// echoes times keys typed at a shell's prompt, with pauses in which the server goes quiet, as it does for a person.
-func (s screen) echoes() (times samples) {
-	for i := range 1000 {
-		if i%50 == 0 {
+// echoes times keys typed at shells' prompts, with pauses in which a server goes quiet, as it does for a person.
+// The screens take turns at a line each, so that drift in the machine falls on all.
+func echoes(lines int, screens ...screen) []samples {
+	times := make([]samples, len(screens))
+	for range lines {
+		for i, s := range screens {
 			s.until("\x15#", "#")
+			for range 50 {
+				time.Sleep(5 * time.Millisecond)
+				times[i] = append(times[i], timed(func() { s.until("a", "a") }))
+			}
 		}
-		time.Sleep(5 * time.Millisecond)
-		times = append(times, timed(func() { s.until("a", "a") }))
 	}
-	s.until("\x15#", "#") // erasing may draw the prompt again, which must not be taken for the next one
-	s.until("\r", prompt)
+	for _, s := range screens {
+		s.until("\x15#", "#") // erasing may draw the prompt again, which must not be taken for the next one
+		s.until("\r", prompt)
+	}
 	return times
 }
 
