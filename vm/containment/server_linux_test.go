@@ -115,7 +115,8 @@ func (s *server) contain(t *testing.T, limits *api.Limits, offend func(*offender
 	ask := func() bool {
 		ctx, cancel := context.WithTimeout(ctx, longestStall)
 		defer cancel()
-		response, err := s.client.Exec(ctx, &api.ExecRequest{Vm: "bystander", Argv: []string{"bash", "-c", "echo $((6*7)) >f; cat f"}})
+		// Questions overlap, so each has a file of its own.
+		response, err := s.client.Exec(ctx, &api.ExecRequest{Vm: "bystander", Argv: []string{"bash", "-c", "echo $((6*7)) >$$; cat $$; rm $$"}})
 		return assert.NoError(t, err) && assert.Equal(t, "42\n", string(response.Stdout))
 	}
 	ask()
