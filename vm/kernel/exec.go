@@ -96,7 +96,9 @@ func (k *Kernel) prepare(w *Waiter, cwd *fs.Inode, path string, argv, env []stri
 				argv, path = append(append(interpreter, path), argv[1:]...), interpreter[0]
 				continue
 			}
-			if prog, err = k.program(w, file); err != nil {
+			if prog, err = k.program(w, file); errors.Is(err, errBusy) {
+				return nil, errCompiling
+			} else if err != nil {
 				return nil, err
 			}
 		}
@@ -132,6 +134,12 @@ func (p *Process) execute(path string, argv, env []string) error {
 	inv, err := k.prepare(&p.waiter, p.cwd, path, argv, env)
 	if bad, ok := errors.AsType[*badExecutable](err); ok {
 		p.complain(path + ": " + bad.Error())
+	} else if errors.Is(err, errCompiling) {
+		// No handler outlives execve, so a signal that would end the new program need not wait for it.
+		if info, ok := p.signals.take(^(p.signals.blocked | linux.IgnoredByDefault | linux.StopsByDefault)); ok {
+			p.end(linux.Killed(info.Signal))
+			return errAgain
+		}
 	}
 	if err != nil {
 		return err

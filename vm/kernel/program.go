@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"runtime"
 	"slices"
 	"sync"
 
@@ -39,8 +40,9 @@ type program struct {
 // programs is a host's compiled code, by the hash of its executable.
 type programs struct {
 	engine engine.Engine
-	// Users' executables compile one at a time, so that they cannot take all
-	// of the host's processors and memory.
+	// Users' executables take turns to compile, so that they cannot take all of the
+	// host's processors and memory. A VM holds one turn at most, and there is always
+	// a second: a compilation cannot be interrupted, and must not hold up other VMs.
 	compiling chan struct{}
 
 	mu     sync.Mutex
@@ -49,7 +51,8 @@ type programs struct {
 }
 
 func newPrograms(e engine.Engine) *programs {
-	return &programs{engine: e, compiling: make(chan struct{}, 1), byHash: map[blob.Hash]*program{}}
+	turns := max(2, runtime.GOMAXPROCS(0)/4)
+	return &programs{engine: e, compiling: make(chan struct{}, turns), byHash: map[blob.Hash]*program{}}
 }
 
 // A badExecutable says more about why a file cannot be run than its errno does.
@@ -79,8 +82,12 @@ func (ps *programs) compile(ctx context.Context, hash blob.Hash, executable []by
 	}
 	if prog != nil {
 		ps.mu.Unlock()
-		<-prog.ready
-		return prog.err
+		select {
+		case <-prog.ready:
+			return prog.err
+		case <-ctx.Done():
+			return ctx.Err()
+		}
 	}
 	prog = &program{hash: hash, shared: shared, ready: make(chan struct{})}
 	ps.byHash[hash] = prog

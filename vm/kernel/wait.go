@@ -23,6 +23,8 @@ var (
 	errBlocked error = &wait{"blocked"}
 	// errBusy waits for the host, which guests must not be able to tell.
 	errBusy error = &wait{"waiting for the host"}
+	// errCompiling is an errBusy that may last for seconds.
+	errCompiling error = &wait{"waiting for the compiler"}
 	// errAgain has let go of the lock, or ought to, and waits for nothing.
 	errAgain error = &wait{"to be continued"}
 	// errUnwind needs the guest off the host's stack first.

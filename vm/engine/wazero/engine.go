@@ -26,14 +26,12 @@ type Engine struct {
 	cache    wazero.CompilationCache // nil without a disk cache
 	cacheDir string
 	pruned   sync.Once
-	// turns bounds the memory that compiling untrusted programs can take at once.
-	turns   chan struct{}
-	options wasm.Options
+	options  wasm.Options
 }
 
 // New returns an engine that keeps the code of shared programs in cacheDir, unless that is "".
 func New(cacheDir string) (*Engine, error) {
-	e := &Engine{cacheDir: cacheDir, turns: make(chan struct{}, max(2, runtime.GOMAXPROCS(0)/4)), options: wasm.Options{Coax: true}}
+	e := &Engine{cacheDir: cacheDir, options: wasm.Options{Coax: true}}
 	config := wazero.NewRuntimeConfig().WithDebugInfoEnabled(false)
 	sharedConfig := config
 	if cacheDir != "" {
@@ -87,13 +85,6 @@ func (e *Engine) Compile(ctx context.Context, executable []byte, shared bool) (e
 	if shared {
 		p.runtime = e.shared
 		ctx = experimental.WithCompilationWorkers(ctx, runtime.GOMAXPROCS(0))
-	} else {
-		select {
-		case e.turns <- struct{}{}:
-			defer func() { <-e.turns }()
-		case <-ctx.Done():
-			return nil, ctx.Err()
-		}
 	}
 	code, layout, err := wasm.Rewrite(ctx, executable, e.options)
 	if err != nil {
