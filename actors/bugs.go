@@ -17,13 +17,18 @@ func (a *activation) contain(err *error) {
 	if cause == nil {
 		return
 	}
-	summary, _, _ := strings.Cut(fmt.Sprint(cause), "\n") // the log has the stack
-	*err = status.Errorf(status.Internal, "the VM crashed, and is back at its last checkpoint: panic: %s", summary)
+	*err = errCrashed(fmt.Errorf("panic: %v", cause))
 	a.node.complain("a VM met a bug", a.id, fmt.Errorf("panic: %v\n%s", cause, debug.Stack()))
 	select {
 	case a.bug <- *err:
 	default:
 	}
+}
+
+// errCrashed is what a caller is told of a crash. The log has the stack.
+func errCrashed(cause error) error {
+	summary, _, _ := strings.Cut(cause.Error(), "\n")
+	return status.Errorf(status.Internal, "the VM crashed, and is back at its last checkpoint: %s", summary)
 }
 
 // survive logs a panic, and lets the goroutine's caller carry on.

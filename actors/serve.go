@@ -3,7 +3,6 @@ package actors
 import (
 	"context"
 	"errors"
-	"strings"
 	"time"
 
 	"google.golang.org/protobuf/proto"
@@ -37,8 +36,7 @@ func (a *activation) serve(ctx context.Context, request proto.Message) (proto.Me
 	pauseUntil(ctx, time.Second, a.gone)
 	// A shell's reader carries on from the checkpoint. Any other call may be what caused the crash.
 	if _, reading := request.(*machine.ReadShell); a.crashed() && !reading {
-		cause, _, _ := strings.Cut(a.machine.Err().Error(), "\n") // the log has the stack
-		return nil, status.Errorf(status.Internal, "the VM crashed, and is back at its last checkpoint: %s", cause)
+		return nil, errCrashed(a.machine.Err())
 	}
 	return nil, errMoved
 }

@@ -4,7 +4,6 @@ package main
 
 import (
 	"context"
-	"io"
 
 	"google.golang.org/protobuf/proto"
 
@@ -65,5 +64,5 @@ func (t *tab) export(request *api.ExportVMRequest, s stream[api.ExportVMRequest,
 	if err != nil {
 		return err
 	}
-	return api.SendExport(s.Send, func(w io.Writer) error { return m.Export(s.ctx, w) })
+	return m.Export(s.ctx, api.ExportWriter(s.Send))
 }

@@ -77,7 +77,7 @@ func (s service) WriteFile(stream rpc.VMService_WriteFileServer) error {
 }
 
 func (s service) ExportVM(req *api.ExportVMRequest, stream rpc.VMService_ExportVMServer) error {
-	return api.SendExport(stream.Send, func(w io.Writer) error { return s.Node.ExportVM(stream.Context(), req.Vm, w) })
+	return s.Node.ExportVM(stream.Context(), req.Vm, api.ExportWriter(stream.Send))
 }
 
 func (s service) ImportVM(stream rpc.VMService_ImportVMServer) error {

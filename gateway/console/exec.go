@@ -32,6 +32,9 @@ var forwarded = map[os.Signal]int32{
 	syscall.SIGHUP: 1, syscall.SIGINT: sigint, syscall.SIGQUIT: 3, syscall.SIGUSR1: sigusr1, syscall.SIGUSR2: sigusr2, syscall.SIGTERM: 15,
 }
 
+// ending reports whether the sender of a signal is waiting for this process to end.
+func ending(number int32) bool { return number != sigusr1 && number != sigusr2 }
+
 const (
 	// interruptGrace is how long a command gets to tidy up after Ctrl-C.
 	interruptGrace = 2 * time.Second
@@ -76,8 +79,8 @@ func Exec(ctx context.Context, c *client.Client, req *api.ExecRequest, stdin io.
 				grace = time.After(interruptGrace)
 			}
 			go func() {
-				// Whoever sent one of these is waiting for this process to end.
-				if err := deliver(ctx, c, req, forwarded[s]); err != nil && (s == syscall.SIGTERM || s == syscall.SIGHUP || s == syscall.SIGQUIT) {
+				// After Ctrl-C, the end of the grace reports an outage.
+				if err := deliver(ctx, c, req, forwarded[s]); err != nil && ending(forwarded[s]) && s != syscall.SIGINT {
 					undelivered(err)
 				}
 			}()
@@ -134,7 +137,7 @@ func killTree(ctx context.Context, c *client.Client, req *api.ExecRequest) error
 }
 
 func kill(ctx context.Context, c *client.Client, req *api.ExecRequest, number int32) error {
-	if number != sigusr1 && number != sigusr2 { // these end nothing, so they wait out an outage as the stream does
+	if ending(number) { // any other waits out an outage, as the stream does
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, killWait)
 		defer cancel()

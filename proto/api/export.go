@@ -1,7 +1,6 @@
 package api
 
 import (
-	"bufio"
 	"bytes"
 	"io"
 	"slices"
@@ -10,18 +9,11 @@ import (
 // exportPart is well under the 4 MiB that gRPC clients take by default.
 const exportPart = 256 << 10
 
-// SendExport streams out the file that write writes.
-func SendExport(send func(*ExportVMResponse) error, write func(io.Writer) error) error {
-	w := bufio.NewWriterSize(exportWriter(send), exportPart)
-	if err := write(w); err != nil {
-		return err
-	}
-	return w.Flush()
-}
+// An ExportWriter sends a file as an export's messages.
+type ExportWriter func(*ExportVMResponse) error
 
-type exportWriter func(*ExportVMResponse) error
-
-func (send exportWriter) Write(p []byte) (n int, err error) {
+// Write implements io.Writer.
+func (send ExportWriter) Write(p []byte) (n int, err error) {
 	for part := range slices.Chunk(p, exportPart) {
 		if err := send(&ExportVMResponse{Data: bytes.Clone(part)}); err != nil {
 			return n, err

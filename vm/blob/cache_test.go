@@ -42,9 +42,9 @@ func TestCacheEvictsTheOldestAndLoadsItAgain(t *testing.T) {
 	require.Equal(t, 2, inMemory(refs[8:]))
 
 	_, err := refs[0].Body()
-	missing, ok := blob.AsMissing(err)
-	require.True(t, ok)
-	body, err := cache.Load(t.Context(), missing)
+	var missing *blob.Missing
+	require.ErrorAs(t, err, &missing)
+	body, err := cache.Load(t.Context(), missing.Ref)
 	require.NoError(t, err)
 	require.Equal(t, make([]byte, 1000), body.Payload)
 }

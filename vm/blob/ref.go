@@ -1,7 +1,6 @@
 package blob
 
 import (
-	"errors"
 	"fmt"
 	"sync/atomic"
 
@@ -79,14 +78,6 @@ type Missing struct {
 }
 
 func (m *Missing) Error() string { return fmt.Sprintf("blob %v is not loaded", m.Ref.hash) }
-
-// AsMissing returns the Ref that an error asks for, if it is *Missing.
-func AsMissing(err error) (*Ref, bool) {
-	if m, ok := errors.AsType[*Missing](err); ok {
-		return m.Ref, true
-	}
-	return nil, false
-}
 
 // Links are a blob's references. Its payload names them by position, from 1,
 // so that 0 can mean none.

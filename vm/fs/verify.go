@@ -1,6 +1,7 @@
 package fs
 
 import (
+	"errors"
 	"strings"
 
 	"dormouse/vm/blob"
@@ -88,11 +89,11 @@ func collectAll[K uint64 | string, V any](t ascender[K, V], load func(*blob.Ref)
 		if !ordered {
 			return nil, corrupt("a tree is out of order or too large")
 		}
-		missing, ok := blob.AsMissing(err)
+		missing, ok := errors.AsType[*blob.Missing](err)
 		if !ok {
 			return items, err
 		}
-		if err := load(missing); err != nil {
+		if err := load(missing.Ref); err != nil {
 			return nil, err
 		}
 	}

@@ -7,7 +7,7 @@ import (
 
 // Now is the VM's clock, in nanoseconds since 1970. It needs no lock.
 func (k *Kernel) Now() int64 {
-	return k.clockBase + k.caughtUp.Load() + int64(time.Since(k.clockStart))
+	return k.clockBase + k.caughtUp.Load() + int64(k.Running())
 }
 
 // Running is how long the kernel has run, not counting while its host was suspended.

@@ -143,14 +143,14 @@ func (r *Restored) Fail(err error) {
 func (r *Restored) load(f func() error) {
 	for r.err == nil {
 		err := f()
-		ref, missing := blob.AsMissing(err)
+		missing, ok := errors.AsType[*blob.Missing](err)
 		if errors.Is(err, linux.EIO) {
 			r.check(false, "an inode is missing")
-		} else if !missing {
+		} else if !ok {
 			r.err = err
 			return
 		} else {
-			_, r.err = r.blobs.Load(r.ctx, ref)
+			_, r.err = r.blobs.Load(r.ctx, missing.Ref)
 		}
 	}
 }
