@@ -57,6 +57,7 @@ type Machine struct {
 	// unbrokenSince is the first epoch from which nothing has been rolled back.
 	unbrokenSince uint64
 	shells        []*shell
+	hungUp        []string // the latest shells that were closed while they ran; not saved
 	commands      map[string]*command
 	leftovers     map[string]*kernel.Job
 	results       results

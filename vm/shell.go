@@ -190,6 +190,10 @@ func (m *Machine) resizeShell(ctx context.Context, r *api.ResizeShellRequest) er
 func (m *Machine) closeShell(ctx context.Context, r *api.CloseShellRequest, id once) error {
 	err := m.onShell(ctx, r.ShellId, id, func(_ *kernel.Waiter, s *shell) error {
 		m.shells = slices.DeleteFunc(m.shells, func(other *shell) bool { return other == s })
+		if s.exit() == nil {
+			const remembered = 64
+			m.hungUp = append(m.hungUp[max(len(m.hungUp)+1-remembered, 0):], s.id)
+		}
 		s.terminal.HangUp()
 		s.terminal.Changed.Wake()
 		m.k.Affect()

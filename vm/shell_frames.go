@@ -28,6 +28,11 @@ func (m *Machine) readShell(ctx context.Context, request *machine.ReadShell) (*m
 	r, due := &reading{ReadShell: request}, m.k.Now()+int64(Heartbeat)
 	err := m.k.Do(ctx, func(w *kernel.Waiter) error {
 		if r.shell == nil {
+			// A reader that was between two calls is told what one that was waiting is.
+			if r.Status != nil && slices.Contains(m.hungUp, r.Place.GetShellId()) {
+				r.exit(hungUp())
+				return nil
+			}
 			if err := r.begin(m); err != nil {
 				return err
 			}
@@ -122,15 +127,22 @@ func (r *reading) collect(heartbeat bool) error {
 	}
 	exit := s.exit()
 	if exit == nil && !slices.Contains(s.m.shells, s) {
-		exit = exitOf(linux.Killed(linux.SIGHUP)) // it has been closed, whether or not its program minds
+		exit = hungUp()
 	}
 	if exit != nil && offset == log.End() {
-		r.frames = append(r.frames, &api.ShellFrame{Frame: &api.ShellFrame_ShellExit{ShellExit: exit}})
+		r.exit(exit)
 	}
 	if r.client != nil && len(r.frames) > 0 {
 		r.client.unacked = 0
 	}
 	return nil
+}
+
+// hungUp is the exit of a shell that has been closed, whether or not its program minds.
+func hungUp() *api.Exit { return exitOf(linux.Killed(linux.SIGHUP)) }
+
+func (r *reading) exit(exit *api.Exit) {
+	r.frames = append(r.frames, &api.ShellFrame{Frame: &api.ShellFrame_ShellExit{ShellExit: exit}})
 }
 
 func (r *reading) rolledBack() bool {

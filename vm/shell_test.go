@@ -33,10 +33,14 @@ func requireRefused(t *testing.T, v *vmtest.VM, request proto.Message, code stat
 
 // eachManner runs a test twice: left alone, and put to sleep and woken at random moments.
 func eachManner(t *testing.T, test func(*testing.T, *vmtest.VM)) {
+	eachMannerOn(t, vmtest.Host(t), test)
+}
+
+func eachMannerOn(t *testing.T, host *vm.Host, test func(*testing.T, *vmtest.VM)) {
 	t.Parallel()
-	t.Run("undisturbed", func(t *testing.T) { test(t, vmtest.New(t)) })
+	t.Run("undisturbed", func(t *testing.T) { test(t, vmtest.NewOn(t, host, vm.Config{})) })
 	t.Run("restless", func(t *testing.T) {
-		v := vmtest.New(t)
+		v := vmtest.NewOn(t, host, vm.Config{})
 		v.Restless(uint64(len(t.Name())))
 		test(t, v)
 	})
@@ -66,16 +70,15 @@ func TestAShellTellsItsFolder(t *testing.T) {
 	folder := func() string { return call[*api.ListShellsResponse](t, v, new(api.ListShellsRequest)).Shells[0].Cwd }
 	require.Equal(t, "/workspace", folder())
 	for _, step := range [][2]string{
-		{`mkdir $'\xff'; cd $'\xff'; echo done$?`, "/workspace/\U0010FFFF"},
-		{`true | { cat; echo done$?; sleep 1000; }`, "/workspace/\U0010FFFF"},
-		{`(cd /tmp; echo done$?; sleep 1000)`, "/tmp"},
-		{`rmdir "$PWD"; echo done$?`, ""},
+		{`mkdir $'\xff'; cd $'\xff'; echo done$?; read -r`, "/workspace/\U0010FFFF"},
+		{`true | { cat; echo done$?; read -r </dev/tty; }`, "/workspace/\U0010FFFF"},
+		{`(cd /tmp; echo done$?; read -r)`, "/tmp"},
+		{`rmdir "$PWD"; echo done$?; read -r`, ""},
 	} {
 		s.Type(step[0] + "\r")
 		s.Expect("done0")
 		require.Equal(t, step[1], folder(), step[0])
-		s.Type("\x03")
-		s.Expect("^C")
+		s.Type("\r")
 		s.Expect("$ ")
 	}
 }
@@ -174,6 +177,17 @@ func TestClosingAShellHangsItUp(t *testing.T) {
 	require.Empty(t, call[*api.ListShellsResponse](t, v, new(api.ListShellsRequest)).Shells)
 }
 
+func TestAReaderBetweenTwoCallsIsToldOfAHangUp(t *testing.T) {
+	t.Parallel()
+	v := vmtest.New(t)
+	id := call[*api.Shell](t, v, &api.OpenShellRequest{Argv: []string{"cat"}}).Id
+	watch := &machine.ReadShell{Place: &api.WatchShellRequest{ShellId: id}}
+	watch.Status = read(t, v, watch)[0].GetShellStatus()
+	call[*api.CloseShellResponse](t, v, &api.CloseShellRequest{ShellId: id})
+	require.EqualValues(t, 1, read(t, v, watch)[0].GetShellExit().GetSignal())
+	requireRefused(t, v, &machine.ReadShell{Place: watch.Place}, status.NotFound, "no shell")
+}
+
 func TestInputIsDeduplicated(t *testing.T) {
 	t.Parallel()
 	v := vmtest.New(t)
@@ -221,12 +235,13 @@ func TestAReaderHoldsTheGuestBackAndAViewerDoesNot(t *testing.T) {
 	held := call[*api.Shell](t, v, &api.OpenShellRequest{Argv: argv, ClientId: "reader"})
 	place := &api.WatchShellRequest{ShellId: held.Id, ClientId: "reader"}
 	read(t, v, &machine.ReadShell{Place: &api.WatchShellRequest{ShellId: held.Id, ReadOnly: true}})
-	for exited := false; !exited; {
+	for exited, restartedAt := false, uint64(0); !exited; {
 		if place.Offset < 3_000_000 {
 			require.Empty(t, call[*api.ListFilesResponse](t, v, new(api.ListFilesRequest)).Entries)
 		}
-		if place.Offset%3 == 1 {
+		if place.Offset%3 == 1 && place.Offset != restartedAt { // again and again would give the guest no time
 			v.Restart()
+			restartedAt = place.Offset
 		}
 		for _, frame := range read(t, v, &machine.ReadShell{Place: place, Acked: place.Offset}) {
 			require.Nil(t, frame.GetShellReset())
