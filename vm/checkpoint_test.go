@@ -241,6 +241,23 @@ func TestACallerThatGivesUpDoesNotCutACommitShort(t *testing.T) {
 	require.Empty(t, store.begun, "the first commit went through")
 }
 
+// The commit that is held up also keeps any other from catching the command half done.
+func TestACommandThatChangedNothingWaitsForNoCommit(t *testing.T) {
+	t.Parallel()
+	store := slowStore{new(vmtest.Store), make(chan struct{}, 1), make(chan struct{})}
+	m, err := vmtest.Host(t).Boot(vm.Config{ID: "id", Epoch: 1, Store: store})
+	require.NoError(t, err)
+	defer close(store.allowed)
+	defer m.Close()
+	ctx, cancel := context.WithTimeout(t.Context(), vmtest.Patience)
+	defer cancel()
+	go func() { _, _ = m.Checkpoint(ctx) }() // it is given up
+	<-store.begun
+	response, err := session.Exec(ctx, m, script("", "echo hi | cat"))
+	require.NoError(t, err)
+	require.Equal(t, "hi\n", string(response.Stdout))
+}
+
 func TestAFencedMachineStops(t *testing.T) {
 	t.Parallel()
 	store := new(vmtest.Store)
@@ -261,9 +278,6 @@ func commits(v *vmtest.VM) int {
 func TestCommitsComeUnaskedAndOnlyAfterChanges(t *testing.T) {
 	t.Parallel()
 	v := vmtest.New(t)
-	v.Store.Fail(errors.New("not yet"))
-	require.Equal(t, "hi\n", v.Run("echo hi | cat"), "a command that changed nothing waits for no commit")
-	v.Store.Fail(nil)
 	s := v.Open()
 	require.Eventually(t, func() bool {
 		last, _ := v.Store.Last()
@@ -279,11 +293,17 @@ func TestCommitsComeUnaskedAndOnlyAfterChanges(t *testing.T) {
 	require.Zero(t, v.Machine().Status().IdleSince)
 }
 
+// awaitRest waits until every process is waiting for something.
+func awaitRest(t *testing.T, v *vmtest.VM) {
+	t.Helper()
+	require.Eventually(t, func() bool { return !v.Machine().Status().IdleSince.IsZero() }, vmtest.Patience, time.Millisecond)
+}
+
 func TestASleepingVMKnowsWhenToWake(t *testing.T) {
 	t.Parallel()
 	v := vmtest.New(t)
 	v.Open("sleep", "3600")
-	require.Eventually(t, func() bool { return !v.Machine().Status().IdleSince.IsZero() }, vmtest.Patience, time.Millisecond)
+	awaitRest(t, v)
 	m := v.Machine()
 	v.Restart()
 	require.WithinDuration(t, time.Now().Add(time.Hour), m.Status().WakeAt, vmtest.Patience)
@@ -295,6 +315,7 @@ func TestACommitCostsWhatChanged(t *testing.T) {
 	v.WriteFile("large", 0o644, vmtest.Noise(20<<20))
 	v.Run("mkdir d; cd d; seq 5000 | xargs touch")
 	v.Open("bash", "-c", "x=$(head -c 4000000 /dev/urandom | base64); echo ready; read -r").Expect("ready")
+	awaitRest(t, v) // or the pages that Bash touches on its way to read would count
 	v.Restart()
 	v.Run("echo x >d/2500; echo x | dd of=large bs=1 seek=10000000 conv=notrunc status=none")
 	last, _ := v.Store.Last()

@@ -16,8 +16,8 @@ import (
 )
 
 const (
-	// grace is how long a command's output may stay open after its program has exited.
-	grace = time.Second
+	// defaultGrace is how long a command's output may stay open after its program has exited.
+	defaultGrace = time.Second
 	// lease is how long a command with no request ID outlives a caller that has
 	// vanished without saying so.
 	lease = 3 * Heartbeat
@@ -183,7 +183,7 @@ func (c *command) ended() {
 	if !open() && c.finish() == nil {
 		return
 	}
-	now := c.m.k.Now()
+	now, grace := c.m.k.Now(), c.m.host.grace
 	due := now + int64(grace)
 	c.at(now, func(w *kernel.Waiter) error {
 		if !open() || c.m.k.Now() >= due && !c.heldBack() {

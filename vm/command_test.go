@@ -47,8 +47,15 @@ func TestExec(t *testing.T) {
 		require.Equal(t, vmtest.Result{Stdout: "\x00\xff\r\n", Stderr: "/tmp a b=c /home/user C.UTF-8\n", Code: 7}, v.Exec(request))
 		require.Equal(t, 128+15, v.Try("kill $$").Code)
 		require.Equal(t, "/dev/null\n", v.Run("readlink /proc/self/fd/0"))
-		require.Equal(t, "late\n", v.Run("echo late > >(sleep 0.05; cat)"), "output that outlasts the program a little is kept")
 		require.Len(t, v.Run("head -c 3000000 /dev/zero"), 3_000_000)
+	})
+}
+
+func TestOutputThatOutlastsItsProgramALittleIsKept(t *testing.T) {
+	host := vmtest.NewHost(t, 0)
+	host.SetGrace(vmtest.Patience) // a busy machine can stretch a little beyond a second
+	eachMannerOn(t, host, func(t *testing.T, v *vmtest.VM) {
+		require.Equal(t, "late\n", v.Run("echo late > >(sleep 0.05; cat)"))
 	})
 }
 

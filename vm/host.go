@@ -14,6 +14,7 @@ import (
 	"context"
 	"math"
 	"runtime"
+	"time"
 
 	"google.golang.org/protobuf/proto"
 
@@ -41,11 +42,12 @@ type Host struct {
 	kernels *kernel.Host
 	image   *image.Image
 	network network.Transport
+	grace   time.Duration
 }
 
 // NewHost returns a host.
 func NewHost(c HostConfig) *Host {
-	return &Host{kernel.NewHost(c.Engine, c.Image, cmp.Or(c.CPUs, runtime.NumCPU()), cmp.Or(c.MemoryBudget, math.MaxInt64)), c.Image, c.Network}
+	return &Host{kernel.NewHost(c.Engine, c.Image, cmp.Or(c.CPUs, runtime.NumCPU()), cmp.Or(c.MemoryBudget, math.MaxInt64)), c.Image, c.Network, defaultGrace}
 }
 
 // Warm compiles the image's programs, Bash first.

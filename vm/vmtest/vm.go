@@ -168,10 +168,13 @@ func (v *VM) Fork() *VM {
 	var file bytes.Buffer
 	require.NoError(v.t, blob.Export(ctx, &file, v.Store, root))
 
-	imported, fork := new(blob.Memory), prepare(v.t, v.host, v.config)
+	v.mu.RLock() // a restless VM changes its epoch meanwhile
+	host, config := v.host, v.config
+	v.mu.RUnlock()
+	imported, fork := new(blob.Memory), prepare(v.t, host, config)
 	root, err = blob.Import(ctx, &file, imported.Put)
 	require.NoError(v.t, err)
-	_, err = v.host.Verify(ctx, imported, root, v.config.Limits)
+	_, err = host.Verify(ctx, imported, root, config.Limits)
 	require.NoError(v.t, err)
 	require.NoError(v.t, fork.Store.adopt(ctx, imported, root))
 	fork.config.Epoch = 0
