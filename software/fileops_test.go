@@ -3,7 +3,6 @@ package software_test
 import (
 	"flag"
 	"fmt"
-	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -23,7 +22,7 @@ func TestRandomFileOperationsDoWhatTheyDoOnLinux(t *testing.T) {
 		echo "seed $seed"; mkdir -p $seed/in; (cd $seed/in && ../../fileops $seed 400); chmod -R u+rwx $seed
 	done`, *fileSeeds)
 	dir := hostFolder(t)
-	require.NoError(t, os.WriteFile(filepath.Join(dir, "fileops"), build(t, []string{"cc", "-O2"}, "testdata/fileops.c"), 0o755))
+	compile(t, filepath.Join(dir, "fileops"), []string{"cc", "-O2"}, "testdata/fileops.c")
 	want := strings.Split(onLinux(t, dir, script).Stdout, "\n")
 	require.Len(t, want, *fileSeeds*401+1)
 

@@ -18,11 +18,17 @@ import (
 
 var guestCompiler = sync.OnceValues(exec.Command("go", "run", "./build", "-cc").Output)
 
-// build runs a compiler, with -o and a new path as its first arguments, and returns what it made.
-func build(t *testing.T, compiler []string, args ...string) []byte {
-	path := filepath.Join(t.TempDir(), "program")
+// compile runs a compiler, with -o and the path as its first arguments. A program for the host must
+// be written by it and not by the test, whose other children could inherit the file and keep it busy.
+func compile(t *testing.T, path string, compiler []string, args ...string) {
 	messages, err := exec.CommandContext(t.Context(), compiler[0], append(append(compiler[1:], "-o", path), args...)...).CombinedOutput()
 	require.NoError(t, err, "%s", messages)
+}
+
+// build returns what a compiler makes.
+func build(t *testing.T, compiler []string, args ...string) []byte {
+	path := filepath.Join(t.TempDir(), "program")
+	compile(t, path, compiler, args...)
 	program, err := os.ReadFile(path)
 	require.NoError(t, err)
 	return program
@@ -49,7 +55,7 @@ func TestCProgramDoesWhatItDoesOnLinux(t *testing.T) {
 	t.Parallel()
 	const script = "ulimit -c 0; ./posix 2>/dev/null" // a VM explains each crash there
 	dir := hostFolder(t)
-	require.NoError(t, os.WriteFile(filepath.Join(dir, "posix"), build(t, []string{"cc", "-O2"}, "testdata/posix.c"), 0o755))
+	compile(t, filepath.Join(dir, "posix"), []string{"cc", "-O2"}, "testdata/posix.c")
 	want := onLinux(t, dir, script)
 	require.Equal(t, 9, want.Code)
 	program := buildForGuest(t, "testdata/posix.c")

@@ -27,6 +27,7 @@ func TestVimWritesAScriptThatGitCommitsWithNoWarning(t *testing.T) {
 	shell.Expect("editing.txt")
 	shell.Type(":q\r:wq\r")
 	shell.Expect(leaveFullScreen)
+	shell.Expect("$ ") // its swap file goes last
 	assert.Regexp(t, `^café\nInitialized empty Git repository in /workspace/.git/\n[0-9a-f]{40}\n$`,
 		v.Run("chmod +x hello.sh; ./hello.sh; git init; git add .; git commit -qm one; git rev-parse HEAD"))
 }
