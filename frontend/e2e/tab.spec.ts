@@ -18,7 +18,7 @@ test("each terminal tab is a VM of its own, and a reload is warned of", async ({
   await terminal.press("Control+Shift+L", "Delete");
   await terminal.click("Discard");
   await expect(page.getByRole("tab")).toHaveCount(1);
-  await expect(page.getByRole("textbox", { name: "Terminal input" })).toBeFocused();
+  await terminal.focused();
 
   const warning = page.waitForEvent("dialog");
   await page.close({ runBeforeUnload: true });
@@ -89,6 +89,19 @@ test("a file that is no VM is refused on both pages", async ({ open, page, serve
   await page.goto(`${server.url}/browser.html`);
   await terminal.give("Open", file);
   await expect(page.getByRole("alert")).toContainText(/Opening letter.txt failed.*export/i);
+});
+
+test("a request for files outlives a garbage collection", async ({ page, site }) => {
+  // A chooser that opened would keep its input alive, so none does.
+  await page.addInitScript(() => {
+    HTMLInputElement.prototype.click = function () {
+      globalThis.asking = new WeakRef(this);
+    };
+  });
+  await page.goto(`${site.url}/browser.html`);
+  await new Terminal(page).click("Open");
+  await page.requestGC();
+  expect(await page.evaluate(() => globalThis.asking.deref()?.type)).toBe("file");
 });
 
 test("5,000 commands in a row, 200 sleepers at once, and runaways that end alone", async ({ open }) => {

@@ -109,6 +109,11 @@ export class Terminal {
     return expect(this.connection).toHaveText("Connected");
   }
 
+  /** Waits until keys go to the terminal. */
+  focused() {
+    return expect(this.page.getByRole("textbox", { name: "Terminal input" })).toBeFocused();
+  }
+
   /** Waits until this program is in the foreground. */
   runs(program: string) {
     return expect(this.tab).toContainText(program);

@@ -10,9 +10,14 @@ export interface LocalFile {
 
 /** Asks the user for files. There are none if they cancel. */
 export function chooseFiles(options: { multiple?: boolean; webkitdirectory?: boolean } = {}): Promise<File[]> {
-  const input = Object.assign(document.createElement("input"), { type: "file", ...options });
+  const input = Object.assign(document.createElement("input"), { type: "file", hidden: true, ...options });
+  // Outside the document, it could be collected as garbage before it has had its answer.
+  document.body.append(input);
   return new Promise((resolve) => {
-    input.onchange = input.oncancel = () => resolve([...(input.files ?? [])]);
+    input.onchange = input.oncancel = () => {
+      resolve([...(input.files ?? [])]);
+      input.remove();
+    };
     input.click();
   });
 }
