@@ -17,6 +17,8 @@ export default defineConfig({
     screenshot: "only-on-failure",
     launchOptions: {
       executablePath: chromium,
+      // Chromium reads the names of files in its locale's encoding.
+      env: { ...process.env, LC_ALL: "C.UTF-8" },
       // With no GPU, WebGL is drawn in software, which is slow. One test turns it back on.
       args: [
         ...["--disable-gpu", "--disable-webgl2", "--disable-quic", "--disable-background-networking"],
