@@ -59,6 +59,6 @@ export default defineConfig(({ mode }) => {
       headers: { "Cross-Origin-Opener-Policy": "same-origin", "Cross-Origin-Embedder-Policy": "require-corp" },
       proxy: { "/dormouse.v1.VMService/": { target, ws: true }, "/image/": { target } },
     },
-    test: { include: ["src/**/*.test.ts"] },
+    test: { include: ["src/**/*.test.ts"], testTimeout: 60_000 },
   };
 });

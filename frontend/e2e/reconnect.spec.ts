@@ -14,6 +14,7 @@ test("a reload returns to the same shell, with its scrollback", async ({ open, p
   const terminal = await open("actor");
   await terminal.type("kept=yes; seq 100\n");
   await terminal.showsLine("100");
+  await terminal.prompt();
   await terminal.type("echo half");
   const before = await terminal.shows("echo half");
   await page.reload();
@@ -112,8 +113,9 @@ test("Vim's unsaved text survives a reload, a restart and another size", async (
   await terminal.press("Escape");
   await terminal.type(":wq\n");
   await terminal.runs("bash");
+  // The first read takes the live answers, of which the last ends in a backslash.
   await terminal.type(
-    String.raw`printf '\e[?1004h\e]11;?\a\e[?1004l'; read -rst 0.5 -N 99; clear; IFS= read -r line; echo "[${"$"}{line@Q}]"`,
+    String.raw`printf '\e[?1004h\e]11;?\a\e[?1004l'; read -rsd '\'; clear; IFS= read -r line; echo "[${"$"}{line@Q}]"`,
   );
   await terminal.press("Enter");
   await expect.poll(() => terminal.text()).toBe("");

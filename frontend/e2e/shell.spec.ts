@@ -99,7 +99,9 @@ test("pastes of 50 lines and of 1 MB arrive whole", async ({ open, server }) => 
   const terminal = await open("actor");
   for (const count of [50, 20_000]) {
     const text = Array.from({ length: count }, (_, i) => `${i} é ${"x".repeat(45)}\n`).join("");
-    await terminal.type(`cat > pasted; echo got ${count}\n`);
+    await terminal.type(`echo awaiting ${count}; cat > pasted; echo got ${count}\n`);
+    // The tab can name cat before the screen has heard that Bash no longer wants pastes bracketed.
+    await terminal.showsLine(`awaiting ${count}`);
     await terminal.runs("cat");
     await terminal.paste(text);
     await terminal.press("Control+D");

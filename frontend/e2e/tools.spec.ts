@@ -111,6 +111,7 @@ test("copy, paste, find, the mouse and the font size", async ({ open, page }) =>
   await page.context().grantPermissions(["clipboard-read", "clipboard-write"]);
   await terminal.type("echo hazel$((6 * 7))\n");
   await terminal.showsLine("hazel42");
+  await terminal.prompt();
   await clickRow(terminal, "hazel42", 2);
   await terminal.press("Control+Shift+C");
   await terminal.type("echo pasted-");
@@ -171,12 +172,18 @@ test.describe("on a phone", () => {
     const tap = async (...names: string[]) => {
       for (const name of names) await page.getByRole("button", { name, exact: true }).tap();
     };
+    // A tap becomes a click in the browser's own time, so a key could overtake it.
+    const holdControl = async () => {
+      await tap("Ctrl");
+      await expect(page.getByRole("button", { name: "Ctrl", pressed: true })).toBeVisible();
+    };
     await terminal.type("cat -vT\n");
     await terminal.runs("cat");
-    await tap("Esc", "Tab", "Up", "Left", "Ctrl");
+    await tap("Esc", "Tab", "Up", "Left");
+    await holdControl();
     await terminal.type("aa\n");
     await terminal.showsLine("^[^I^[[A^[[D^Aa");
-    await tap("Ctrl");
+    await holdControl();
     await terminal.type("c");
     await terminal.runs("bash");
     expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(390);

@@ -95,6 +95,7 @@ test("rename, sleep, fork and delete", async ({ open, page, server }) => {
   await terminal.type("rowan\n");
   await expect(page.getByRole("heading", { name: "rowan" })).toBeVisible();
   await terminal.showsLine("woke-cosy");
+  await terminal.focused();
   await terminal.type("echo copy-$mood\n");
   await terminal.showsLine("copy-cosy");
 
@@ -150,7 +151,11 @@ test("a share link opens one shell, read-only or writable, until it is revoked o
   await expect(writer.page.getByText("This link does not work")).toBeVisible();
   await viewer.connected();
 
-  await owner.press("Escape", "Control+Shift+L", "Delete");
+  // The owner takes its size back, which redraws the prompt. A shell that closes between two reads has no exit to tell.
+  await owner.press("Escape");
+  await owner.type("echo owner-$((1 + 1))\n");
+  await viewer.shows(/^owner-2\n.*\$$/m);
+  await owner.press("Control+Shift+L", "Delete");
   await expect(viewer.notices).toContainText("This shell has ended");
   await viewer.page.reload();
   await expect(viewer.notices).toContainText("This shell no longer exists");
