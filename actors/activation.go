@@ -35,7 +35,8 @@ type activation struct {
 
 	record  atomic.Pointer[store.VM] // as claimed, but for its name and settings, which are current
 	saved   atomic.Pointer[saved]
-	editing sync.Mutex // orders updates
+	editing sync.Mutex   // orders updates
+	dozing  sync.RWMutex // read-locked by each batch of a transfer: see doze
 }
 
 // saved is what the store knows of the VM's last checkpoint.
@@ -122,7 +123,7 @@ func (a *activation) runUntilStopped() (crash error) {
 			continue
 		} else if idle := time.Since(since); idle < idleTime {
 			wait -= idle
-		} else if err := a.sleep(a.lease.ended, "idle"); err != nil {
+		} else if err := a.doze(a.lease.ended, "idle"); err != nil {
 			wait = max(wait, time.Second)
 		}
 	}
@@ -141,6 +142,18 @@ func (a *activation) sleep(ctx context.Context, reason string) error {
 		a.node.metrics.sleeps.WithLabelValues(reason).Inc()
 	}
 	return err
+}
+
+// doze is sleep, unless the VM has found work. A transfer that began meanwhile would be cut short, so it is made to wait.
+func (a *activation) doze(ctx context.Context, reason string) error {
+	if !a.dozing.TryLock() {
+		return nil
+	}
+	defer a.dozing.Unlock()
+	if a.machine.Status().IdleSince.IsZero() {
+		return nil
+	}
+	return a.sleep(ctx, reason)
 }
 
 func (a *activation) crashed() bool {

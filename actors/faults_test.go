@@ -127,9 +127,48 @@ func TestAnUploadKeepsItsVMAwakeAndIsCutByASleep(t *testing.T) {
 	for range 8 {
 		parts <- &api.WriteFileRequest{Data: make([]byte, 1<<20)}
 	}
-	require.Never(t, func() bool { return isAsleep(n.get("vm")) }, 100*time.Millisecond, 10*time.Millisecond)
+	n.never("vm", "slept during an upload", 100*time.Millisecond, isAsleep)
 	n.sleep("vm")
 	close(parts)
 	actorstest.RequireStatus(t, <-result, codes.Unavailable, "start it again")
 	require.Empty(t, n.run("vm", "ls"))
+}
+
+// slowImage holds a commit up, from when it asks for a package until the gate is closed.
+type slowImage struct {
+	blob.Source
+	asked func()
+	gate  chan struct{}
+}
+
+func (s slowImage) Get(ctx context.Context, hash blob.Hash) ([]byte, error) {
+	s.asked()
+	<-s.gate
+	return s.Source.Get(ctx, hash)
+}
+
+func TestAnUploadThatBeginsAsItsVMDozesOffIsNotCut(t *testing.T) {
+	// The command keeps the VM awake until a commit is under way, and the sleep then queues behind that.
+	untilCommit, committing := context.WithCancel(t.Context())
+	image := slowImage{vmtest.Image(t), committing, make(chan struct{})}
+	n := start(t, actors.Config{Image: image, IdleTime: 10 * time.Millisecond})
+	n.create("vm")
+	request := actorstest.Bash("vm", "sleep 1000")
+	request.RequestId = "outlives its call"
+	_, _ = n.Exec(untilCommit, request)
+
+	// The pauses make the worst order likely. The upload must succeed in any.
+	time.Sleep(100 * time.Millisecond)
+	parts, result := make(vmtest.Stream[api.WriteFileRequest]), make(chan error)
+	go func() {
+		_, err := n.WriteFile(n.ctx, &api.WriteFileRequest{Vm: "vm", File: &api.FileInfo{Path: "file"}, Data: make([]byte, 1<<20)}, parts)
+		result <- err
+	}()
+	time.Sleep(100 * time.Millisecond)
+	close(image.gate)
+	_, err := n.ForkVM(n.ctx, &api.ForkVMRequest{Vm: "vm"}) // which queues behind the sleep
+	require.NoError(t, err)
+	close(parts)
+	require.NoError(t, <-result)
+	require.Equal(t, "1048576\n", n.run("vm", "wc -c <file"))
 }

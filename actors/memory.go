@@ -79,7 +79,7 @@ func (r *residents) makeRoom(ctx context.Context) {
 			return
 		}
 		if c.machine.Status().Dormant {
-			_ = c.sleep(ctx, "memory") // it stays awake, and its commit has logged why
+			_ = c.doze(ctx, "memory") // it stays awake, and its commit has logged why
 		}
 	}
 }

@@ -10,7 +10,7 @@
 //	serve.go              answers from the machine that activation.go loads, commits and puts to sleep
 //
 // The store decides who holds a VM, and membership.go (the cluster's ClusterProvider) whether this node may
-// serve at all. No lock is held across a call to the store or to a machine, except activation.editing.
+// serve at all. No lock is held across a call to the store or to a machine, except an activation's editing and dozing.
 package actors
 
 import (

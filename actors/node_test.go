@@ -89,6 +89,14 @@ func (n *lone) until(ref, what string, holds func(*api.VM) bool) {
 	}
 }
 
+// never watches a VM for a while. Unlike require.Never, it leaves no call running behind it.
+func (n *lone) never(ref, what string, d time.Duration, holds func(*api.VM) bool) {
+	n.t.Helper()
+	for end := time.Now().Add(d); time.Now().Before(end); time.Sleep(10 * time.Millisecond) {
+		require.False(n.t, holds(n.get(ref)), "%s %s", ref, what)
+	}
+}
+
 func isAsleep(vm *api.VM) bool { return vm.GetState() == asleep }
 
 func TestTheTokenIsGeneratedOnce(t *testing.T) {

@@ -72,6 +72,8 @@ func (a *activation) dispatch(ctx context.Context, request proto.Message) (proto
 		_, err := a.machine.Checkpoint(ctx)
 		return request, err
 	case *machine.ReadFiles, *machine.WriteFiles: // a transfer lives in one activation's memory
+		a.dozing.RLock()
+		defer a.dozing.RUnlock()
 		response, err := a.machine.Call(ctx, request)
 		if err != nil {
 			return nil, final{err}

@@ -53,10 +53,10 @@ func (n *lone) open(vm string) string {
 
 func (n *lone) watch(vm, shell string) *viewer {
 	v := &viewer{ended: make(chan error, 1)}
-	ctx, cancel := context.WithCancel(n.ctx)
-	n.t.Cleanup(cancel)
+	var stream sync.WaitGroup
+	n.t.Cleanup(stream.Wait) // it ends with the test's context, and makes one more call on its way out
 	node := n.Node
-	go func() { v.ended <- node.WatchShell(ctx, &api.WatchShellRequest{Vm: vm, ShellId: shell}, v) }()
+	stream.Go(func() { v.ended <- node.WatchShell(n.ctx, &api.WatchShellRequest{Vm: vm, ShellId: shell}, v) })
 	return v
 }
 
@@ -104,7 +104,7 @@ func TestAComputingVMStaysAwakeAndResumesUnasked(t *testing.T) {
 	n := start(t, actors.Config{IdleTime: 20 * time.Millisecond})
 	n.create("vm")
 	n.run("vm", "(end=$((SECONDS+3)); while ((SECONDS<end)); do :; done; "+write+") &>/dev/null &")
-	require.Never(t, func() bool { vm := n.get("vm"); return isAsleep(vm) && !wrote(vm) }, 300*time.Millisecond, 10*time.Millisecond)
+	n.never("vm", "slept while computing", 300*time.Millisecond, func(vm *api.VM) bool { return isAsleep(vm) && !wrote(vm) })
 	_, err := n.ForkVM(n.ctx, &api.ForkVMRequest{Vm: "vm", Name: "fork"})
 	require.NoError(t, err)
 	n.restart()
