@@ -3,11 +3,14 @@ package console
 import (
 	"bytes"
 	"io"
+	"os"
 	"slices"
 	"strings"
 	"testing"
 	"testing/iotest"
+	"time"
 
+	"github.com/creack/pty"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -50,4 +53,22 @@ func TestDetachKeys(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, typed, string(passed))
 	assert.ErrorContains(t, keys.Set("alt-x"), `"alt-x" is not a key`)
+}
+
+func TestARedrawChangesTheSizeHoweverLateItIsTaken(t *testing.T) {
+	master, terminal, err := pty.Open()
+	require.NoError(t, err)
+	defer master.Close()
+	defer terminal.Close()
+	require.NoError(t, pty.Setsize(terminal, &pty.Winsize{Cols: 80, Rows: 24}))
+	defer func(stdin *os.File) { os.Stdin = stdin }(os.Stdin)
+	os.Stdin = terminal
+
+	redraw := make(chan struct{})
+	sizes := sizes(t.Context(), redraw)
+	require.EqualValues(t, 80, (<-sizes).GetCols())
+	redraw <- struct{}{}
+	time.Sleep(2 * redrawPause)
+	require.EqualValues(t, 79, (<-sizes).GetCols())
+	require.EqualValues(t, 80, (<-sizes).GetCols())
 }

@@ -71,21 +71,25 @@ func sizes(ctx context.Context, redraw <-chan struct{}) <-chan *api.TerminalSize
 		var (
 			next    chan<- *api.TerminalSize
 			size    *api.TerminalSize
+			off     bool // size is a column off
 			restore <-chan time.Time
 		)
 		for {
 			select {
 			case <-changed:
-				size, next = Size(), sizes
+				size, next, off = Size(), sizes, false
 			case <-redraw:
 				if size = Size(); size.GetCols() > 1 {
 					size.Cols--
-					next, restore = sizes, time.After(redrawPause)
+					next, off, restore = sizes, true, nil
 				}
 			case <-restore:
 				size, next = Size(), sizes
 			case next <- size:
-				next = nil
+				if off { // only now, or the right size could take its place unsent
+					restore = time.After(redrawPause)
+				}
+				next, off = nil, false
 			case <-ctx.Done():
 				return
 			}
