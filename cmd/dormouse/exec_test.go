@@ -21,6 +21,14 @@ func (c *cli) awaitNoProcesses() {
 	}
 }
 
+// awaitShell waits until the list of shells has some text.
+func (c *cli) awaitShell(text string) {
+	c.t.Helper()
+	for !strings.Contains(c.ok("shells", "dev"), text) {
+		time.Sleep(5 * time.Millisecond)
+	}
+}
+
 func TestExecPassesStreamsAndExitCodesThrough(t *testing.T) {
 	c := serve(t)
 	assert.Equal(t, result{3, "out\n", "err\n"}, c.run("exec", "dev", "--", "bash", "-c", "echo out; echo err >&2; exit 3"))
@@ -65,7 +73,9 @@ func TestExecPassesSignalsThrough(t *testing.T) {
 
 func TestControlCEndsTheWholeTree(t *testing.T) {
 	c := serve(t)
-	const children = "set -m; (sleep 1000 >/dev/null 2>&1 &); set +m; echo ready; while :; do sleep 0.01; done"
+	// Bash can lose a SIGINT that comes just as a child exits, so the child that says "ready" stays.
+	// With sync, the programs are stored beforehand, and not within the grace that Ctrl-C gives.
+	const children = "set -m; (sleep 1000 >/dev/null 2>&1 &); set +m; echo ready >file; sync file; tail -f file"
 	for trap, code := range map[string]int{"": 130, "trap 'exit 7' INT;": 7, "trap '' INT;": 130} {
 		cmd := c.Command(c.ctx, "exec", "dev", "--", "bash", "-c", trap+children)
 		start(t, cmd).until("ready")
@@ -141,9 +151,7 @@ func TestNoticesShowOverAFullScreenProgram(t *testing.T) {
 	w.until("\x1b[7m[dormouse: connection lost; reconnecting]\x1b8")
 	require.NoError(t, c.Restart(c.ctx))
 	w.until("first-line")
-	for !strings.Contains(c.ok("shells", "dev"), "80x30") {
-		time.Sleep(5 * time.Millisecond)
-	}
+	c.awaitShell("80x30")
 
 	// The crash has to come before the VM's next commit, which on a slow machine it may not.
 	for told := false; !told; {
@@ -162,6 +170,7 @@ func TestShellDetachesAndComesBack(t *testing.T) {
 	w.press("stty size; printf '\\e[6n'; sleep 1000\r")
 	w.until("30 100\r\n")
 	w.until("\x1b[6n")
+	c.awaitShell("sleep") // a Ctrl-C that comes just before Bash forks would never reach it
 	w.press("\x03")
 	w.until("$ ")
 	w.press("\x1d")

@@ -21,7 +21,8 @@ func TestTheAPIsExamplesRun(t *testing.T) {
 	t.Setenv("ROOT", root)
 
 	runners := map[string]string{
-		"go": `go -C "$ROOT" run "$EXAMPLE"`,
+		// Without cgo, as the binary is built, so that gRPC need not be compiled again.
+		"go": `CGO_ENABLED=0 go -C "$ROOT" run "$EXAMPLE"`,
 		"sh": `source "$EXAMPLE"`,
 		// The page's own generated code and packages stand in for the reader's.
 		"ts": `cp "$EXAMPLE" main.ts
