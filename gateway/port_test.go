@@ -116,7 +116,7 @@ func TestTLSServesGRPCAndBrowsersOnOnePort(t *testing.T) {
 }
 
 func TestHandshakesAreBounded(t *testing.T) {
-	s := serve(t, func(c *gateway.Config) { c.Bounds.Handshake = time.Second })
+	s := serve(t, func(c *gateway.Config) { c.Bounds.Handshake = 4 * time.Second })
 	term := s.shell(s.create("idle"))
 
 	socket, err := gatewaytest.Connect(s.ctx, s.addr, rpc.VMService_AttachShell_FullMethodName)

@@ -199,8 +199,13 @@ func TestAnAttachedShellStaysOpenWhileItsVMSleeps(t *testing.T) {
 	s := serve(t)
 	vm := s.create("dozing")
 	term := s.shell(vm)
+	term.press("echo $$ >pid; echo saved$?\r")
+	term.until("saved0\r\n")
+	term.until("$ ")
 	term.press("x=42; echo half")
 	term.until("half")
+	// A VM wakes again at once if Bash is not yet back to waiting for a key.
+	s.bash(vm, `until [[ $(</proc/$(<pid)/stat) = *') S '* ]]; do :; done`)
 	s.sleep(vm)
 	asleep, err := s.GetVM(s.ctx, &api.GetVMRequest{Vm: vm})
 	require.NoError(t, err)

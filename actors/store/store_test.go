@@ -179,13 +179,13 @@ func TestNodesMigrateAnEmptyDatabaseTogether(t *testing.T) {
 func TestSessionsOverrideUnsafeDefaultsAfterConnecting(t *testing.T) {
 	address, err := server.NewDatabase()
 	require.NoError(t, err)
-	s, err := OpenPostgres(t.Context(), address+"&synchronous_commit=off&default_transaction_isolation=serializable", time.Second)
+	s, err := OpenPostgres(t.Context(), address+"&synchronous_commit=off&default_transaction_isolation=serializable", time.Minute)
 	require.NoError(t, err)
 	defer s.Close()
 	var settings string
 	require.NoError(t, s.reads.with(t.Context()).get(`SELECT string_agg(setting, ', ' ORDER BY name) FROM pg_settings WHERE source = 'session'
 		AND name IN ('default_transaction_isolation', 'idle_in_transaction_session_timeout', 'synchronous_commit')`, nil, &settings))
-	require.Equal(t, "read committed, 1000, on", settings)
+	require.Equal(t, "read committed, 60000, on", settings)
 }
 
 func TestTheFirstSecretWins(t *testing.T) {

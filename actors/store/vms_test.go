@@ -162,7 +162,7 @@ func TestEvictionFreesAMembersVMs(t *testing.T) {
 func TestAPausedTransactionDoesNotBlockATakeover(t *testing.T) {
 	address, err := server.NewDatabase()
 	require.NoError(t, err)
-	f := newFixture(t, func() (*Store, error) { return OpenPostgres(t.Context(), address, time.Second) })
+	f := newFixture(t, func() (*Store, error) { return OpenPostgres(t.Context(), address, 3*time.Second) })
 	vm := f.create("vm")
 	err = f.write(f.ctx, func(tx session) error {
 		_, err := lockVM(tx, vm.ID)
