@@ -51,18 +51,35 @@ func awaitMembers(t *testing.T, nodes ...*stacktest.Node) {
 	}
 }
 
-func TestAnyNodeReachesAnyVM(t *testing.T) {
-	stack, u := cluster(t)
-	placed, load := map[string]string{}, map[string]int{}
+// pause returns once a node has stopped. Until one of its threads takes the signal, the others go on serving.
+func pause(t *testing.T, node *stacktest.Node) {
+	require.NoError(t, node.Process().Signal(syscall.SIGSTOP))
+	_, err := syscall.Wait4(node.Process().Pid, nil, syscall.WUNTRACED, nil)
+	require.NoError(t, err)
+}
+
+// populate creates some VMs, and returns the node of each by its name.
+func (u *user) populate() map[string]string {
+	placed := map[string]string{}
 	for range 9 {
 		vm := u.create("")
 		placed[vm.GetName()] = vm.GetNode()
-		load[vm.GetNode()]++
+	}
+	return placed
+}
+
+func TestAnyNodeReachesAnyVM(t *testing.T) {
+	// A node gets no new VM once half of its lease is gone, and on a busy machine a renewal can be that late.
+	const lease = "--lease=12s"
+	stack, u := cluster(t, lease)
+	placed, load := u.populate(), map[string]int{}
+	for _, node := range placed {
+		load[node]++
 	}
 	require.Len(t, load, 3, "VMs spread over the nodes")
 
 	t.Run("VMs stay where they are when a node joins", func(t *testing.T) {
-		joined, err := stack.AddNode(t.Context())
+		joined, err := stack.AddNode(t.Context(), lease)
 		require.NoError(t, err)
 		awaitMembers(t, stack.Nodes...)
 		newcomer := connectTo(t, joined.Server)
@@ -120,18 +137,6 @@ func TestAnyNodeReachesAnyVM(t *testing.T) {
 		require.Equal(t, fmt.Sprintf("%d\n%[1]d\n", rounds*len(stack.Nodes)), u.run("restless", "wc -l <log; sort -u log | wc -l"))
 	})
 
-	t.Run("a database that stalls past every lease evicts nobody", func(t *testing.T) {
-		require.NoError(t, stack.Postgres.Exec("BEGIN; LOCK TABLE members; SELECT pg_sleep(3.5); COMMIT"))
-		awaitMembers(t, stack.Nodes...)
-		for name, node := range placed {
-			u.run(name, "true")
-			require.Equal(t, node, u.get(name).GetNode())
-		}
-		for _, node := range stack.Nodes {
-			require.Zero(t, metrics(t, node.Server)["dormouse_evictions_total"])
-		}
-	})
-
 	t.Run("a peer without the cluster's certificate is refused", func(t *testing.T) {
 		public, private, err := ed25519.GenerateKey(nil)
 		require.NoError(t, err)
@@ -161,6 +166,20 @@ func TestAnyNodeReachesAnyVM(t *testing.T) {
 		require.Contains(t, string(out), "http://"+stack.Addr+"/#token="+stack.Token)
 		require.NoError(t, stack.Nodes[0].Command(t.Context(), "health", "--addr", stack.Addr).Run())
 	})
+}
+
+func TestADatabaseThatStallsPastEveryLeaseEvictsNobody(t *testing.T) {
+	stack, u := cluster(t)
+	placed := u.populate()
+	require.NoError(t, stack.Postgres.Exec("BEGIN; LOCK TABLE members; SELECT pg_sleep(3.5); COMMIT"))
+	awaitMembers(t, stack.Nodes...)
+	for name, node := range placed {
+		u.run(name, "true")
+		require.Equal(t, node, u.get(name).GetNode())
+	}
+	for _, node := range stack.Nodes {
+		require.Zero(t, metrics(t, node.Server)["dormouse_evictions_total"])
+	}
 }
 
 func TestARollingRestartLosesNoKeystrokeAndNoByte(t *testing.T) {
@@ -227,6 +246,8 @@ func TestAKilledNodesVMsResumeElsewhere(t *testing.T) {
 	term := via.shell("vm")
 	term.press("x=$((6*7)); echo set $x\n")
 	term.shows("set 42")
+	// Output after the last commit would be rolled back, and the next keys dropped with it.
+	eventually(t, "the prompt is back", func() bool { return strings.HasSuffix(term.screen.String(), "$ ") })
 	for i := range 10 {
 		u.run("vm", fmt.Sprintf("echo %d >>log", i+1))
 	}
@@ -250,7 +271,7 @@ func TestAPausedNodeCommitsAndAcknowledgesNothingStale(t *testing.T) {
 	// The loop always has something to commit.
 	stale.run("vm", "echo 1 >log; while :; do echo $((++i)) >>counted; sleep 0.01; done &>/dev/null &")
 
-	require.NoError(t, holder.Process().Signal(syscall.SIGSTOP))
+	pause(t, holder)
 	fresh.run("vm", "echo 2 >>log")
 	require.NotEqual(t, holder.Name, fresh.get("vm").GetNode())
 	// These wait in the paused node's socket. Its own copy of the VM would answer without the second line.
@@ -267,7 +288,7 @@ func TestAPausedNodeCommitsAndAcknowledgesNothingStale(t *testing.T) {
 
 	awaitMembers(t, stack.Nodes...)
 	require.Positive(t, metrics(t, holder.Server)["dormouse_evictions_total"])
-	require.Zero(t, metrics(t, holder.Server)["dormouse_vms_awake"])
+	eventually(t, "it has dropped its copy", func() bool { return metrics(t, holder.Server)["dormouse_vms_awake"] == 0 })
 	_, err := fresh.SleepVM(fresh.ctx, &api.SleepVMRequest{Vm: "vm"})
 	require.NoError(t, err)
 	require.Equal(t, numbers(3), stale.run("vm", "cat log"))
