@@ -4,6 +4,7 @@ import (
 	"flag"
 	"io/fs"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -77,11 +78,12 @@ func TestASoakLeaksNothing(t *testing.T) {
 	after := churn(*soak * 4 / 5)
 
 	const mebibyte = 1 << 20
+	pool := float64(2 * (runtime.GOMAXPROCS(0) + 3)) // SQLite's connections open as they are needed, and stay
 	for name, most := range map[string]float64{
 		"dormouse_vms_awake":            0,
 		"dormouse_vm_memory_bytes":      0,
 		"go_goroutines":                 before["go_goroutines"] + 5,
-		"process_open_fds":              before["process_open_fds"] + 10,
+		"process_open_fds":              before["process_open_fds"] + pool + 2,
 		"go_memstats_heap_alloc_bytes":  before["go_memstats_heap_alloc_bytes"] + 16*mebibyte,
 		"process_resident_memory_bytes": before["process_resident_memory_bytes"]*1.5 + 256*mebibyte,
 	} {
