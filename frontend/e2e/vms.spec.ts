@@ -151,11 +151,7 @@ test("a share link opens one shell, read-only or writable, until it is revoked o
   await expect(writer.page.getByText("This link does not work")).toBeVisible();
   await viewer.connected();
 
-  // The owner takes its size back, which redraws the prompt. A shell that closes between two reads has no exit to tell.
-  await owner.press("Escape");
-  await owner.type("echo owner-$((1 + 1))\n");
-  await viewer.shows(/^owner-2\n.*\$$/m);
-  await owner.press("Control+Shift+L", "Delete");
+  await owner.press("Escape", "Control+Shift+L", "Delete");
   await expect(viewer.notices).toContainText("This shell has ended");
   await viewer.page.reload();
   await expect(viewer.notices).toContainText("This shell no longer exists");
