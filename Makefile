@@ -49,11 +49,15 @@ pages: $(NODE_MODULES) ## Build the pages
 
 test: lint test-go test-frontend ## Run the linters, the Go tests and the browser tests
 
-# wazero's compiler is very slow under -race, so a plain build fills the cache that all tests share.
+# wazero's compiler is very slow under -race, so a plain build fills the cache that all tests share. wazero files
+# code under its own version, which a test binary does not know unless it is told.
+WAZERO     := github.com/tetratelabs/wazero
+TEST_FLAGS  = -race -ldflags '-X $(WAZERO)/internal/version.version=$(shell go list -m -f '{{.Version}}' $(WAZERO))'
+
 test-go: build $(GRPCURL) ## Run the Go tests, with the race detector
 	@.ci/setup test
 	$(BINARY) warm
-	PATH="$(dir $(GRPCURL)):$$PATH" DORMOUSE_BIN="$(abspath $(BINARY))" go test -race -count 1 -timeout 30m $(GO_PACKAGES)
+	PATH="$(dir $(GRPCURL)):$$PATH" DORMOUSE_BIN="$(abspath $(BINARY))" go test $(TEST_FLAGS) -count 1 -timeout 30m $(GO_PACKAGES)
 
 test-frontend: build site ## Run the pages' unit tests, and Playwright in Chromium
 	@.ci/setup test

@@ -18,7 +18,7 @@ import (
 )
 
 // Parts returns the engine and the image that all tests of a process share. The
-// engine's cache is the server's, so `dormouse warm` fills it.
+// engine's cache is the server's, so with the Makefile's flags `dormouse warm` fills it.
 var Parts = sync.OnceValues(func() (c vm.HostConfig, err error) {
 	cache, err := os.UserCacheDir()
 	if err != nil {
